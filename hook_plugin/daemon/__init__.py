@@ -1,0 +1,1 @@
+"""The one background process per home: it answers hooks and learns from the queue."""

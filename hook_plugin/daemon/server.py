@@ -1,0 +1,98 @@
+"""The daemon's socket. A request is `OPERATION VERSION`, a line break, and a body."""
+
+import logging
+import os
+import re
+import socket
+import socketserver
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from hook_plugin import __version__, client, events
+from hook_plugin.config import Config
+from hook_plugin.daemon.worker import Worker
+from hook_plugin.errors import HookmemError
+from hook_plugin.home import Home, make_private_folder
+from hook_plugin.providers.embedder import Model
+
+_MAX_REQUEST_BYTES = 32 << 20
+_READ_SECONDS = 5
+# After /clear, the last conversation is queued only a moment before the next one starts.
+_WAIT_FOR_CAPTURES_SECONDS = 0.5
+
+log = logging.getLogger(__name__)
+
+
+class Server(socketserver.ThreadingUnixStreamServer):
+    daemon_threads = True
+    request_queue_size = 128
+
+    def __init__(self, home: Home, worker: Worker) -> None:
+        self._home = home
+        self._worker = worker
+        self._path = Path(client.socket_path(str(home.path)))
+        self._closing = False
+        self._one_greeting_at_a_time = threading.Lock()
+        folder = make_private_folder(self._path.parent).lstat()
+        if folder.st_uid != os.geteuid() or self._path.parent.is_symlink():
+            raise HookmemError(f"{self._path.parent} belongs to another user. Remove it.")
+        self._path.unlink(missing_ok=True)  # safe, since this process holds the daemon's lock
+        super().__init__(str(self._path), socketserver.BaseRequestHandler)
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._accept, daemon=True).start()
+        return self
+
+    def server_close(self) -> None:
+        self._closing = True
+        self._path.unlink(missing_ok=True)
+        if self._path.parent != self._home.run:
+            with suppress(OSError):
+                self._path.parent.rmdir()
+        super().server_close()
+
+    def finish_request(self, request: object, client_address: object) -> None:
+        assert isinstance(request, socket.socket)
+        request.settimeout(_READ_SECONDS)
+        with suppress(OSError), request.makefile("rb") as stream:
+            operation, _, version = stream.readline(100).decode("latin-1").strip().partition(" ")
+            if _numbers(version) > _numbers(__version__):
+                # No reply, so the caller does without us and then starts its own version.
+                self._worker.stop()
+                return
+            request.sendall(b"+" + self._reply(operation, stream.read(_MAX_REQUEST_BYTES)))
+            if operation == "SessionStart":
+                request.shutdown(socket.SHUT_WR)
+                self._worker.wake()
+
+    def handle_error(self, request: object, client_address: object) -> None:
+        log.exception("A request failed.")
+
+    def _accept(self) -> None:
+        """Unlike `serve_forever`, this does not poll, so an idle daemon uses no CPU."""
+        with suppress(OSError, ValueError):
+            while not self._closing:
+                self.handle_request()
+
+    def _reply(self, operation: str, body: bytes) -> bytes:
+        if operation == "ping":
+            return f"{os.getpid()} {__version__}".encode()
+        if operation == "embed":
+            with suppress(HookmemError):
+                model = Model.configured(self._home, Config.load(self._home.config))
+                return model.load().embed(body.decode(errors="replace")) if model else b""
+        elif operation == "stop":
+            self._worker.stop()
+        elif operation == "wake":
+            self._worker.wake()
+        else:
+            self._worker.wait_for_captures(_WAIT_FOR_CAPTURES_SECONDS)
+            with self._one_greeting_at_a_time:
+                return events.answer(operation, str(self._home.path), body)
+        return b""
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"[0-9]+", version)]

@@ -1,0 +1,169 @@
+"""The daemon's loop: captures first, then the backlog a unit at a time, then sleep, then exit."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING
+
+from hook_plugin import client
+from hook_plugin.config import SETTINGS, Config
+from hook_plugin.errors import HookmemError
+from hook_plugin.home import Home
+from hook_plugin.memory.jobs import drop_abandoned_drafts, waiting_jobs
+from hook_plugin.providers.embedder import Model
+from hook_plugin.store.registry import Registry
+from hook_plugin.store.store import Store
+
+if TYPE_CHECKING:
+    from hook_plugin.memory.learning import Learning
+
+# The last reply can reach the transcript after Stop has fired.
+_LOOK_AGAIN_SECONDS = (1.5, 5, 20)
+# Several conversations may start at once, and one sweep serves them all.
+_SWEEP_GAP_SECONDS = 2
+_FETCH_GAP_SECONDS = 600
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        # Unlike an Event, it may be signalled from a signal handler.
+        self._calls: SimpleQueue[None] = SimpleQueue()
+        self._stopping = False
+        self._stalled = False
+        self._idle_seconds: float = SETTINGS["daemon.idle_seconds"].default
+        self._looks: dict[tuple[Path, str | None], list[float]] = {}
+        self._sweep_due: float | None = None
+        self._next_sweep = self._next_fetch = 0.0
+
+    def wake(self) -> None:
+        self._calls.put(None)
+
+    def stop(self) -> None:
+        self._stopping = True
+        self.wake()
+
+    def wait_for_captures(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while not self._stalled and time.monotonic() < deadline and self._has_captures():
+            time.sleep(0.002)
+
+    def run(self) -> None:
+        while not self._stopping and self._home.run.is_dir():
+            self._work()
+            if self._stopping:
+                return
+            due = [times[0] for times in self._looks.values()]
+            due += [self._sweep_due] if self._sweep_due is not None else []
+            wait = min(due) - time.monotonic() if due else self._idle_seconds
+            try:
+                self._calls.get(timeout=max(wait, 0))
+            except Empty:
+                if not due:
+                    self._back_up()
+                    return
+
+    def hand_over(self) -> None:
+        """A capture may have come just as the socket closed, and found nobody to wake."""
+        if not self._stopping and not self._stalled and self._has_captures():
+            client.start_daemon(str(self._home.path))
+
+    def _has_captures(self) -> bool:
+        return any(job.file.suffix == ".capture" for job in waiting_jobs(self._home))
+
+    def _work(self) -> None:
+        from hook_plugin.memory.learning import Learning  # slow, so after the socket is open
+
+        problem = ""
+        interrupted = False
+        try:
+            with Registry(self._home) as registry:
+                learning = Learning(self._home, registry)
+                self._idle_seconds = learning.learner.config["daemon.idle_seconds"]
+                self._take_captures(learning)
+                for _ in self._backlog(learning, registry):
+                    if self._stopping:
+                        return
+                    if not self._calls.empty():
+                        self._take_captures(learning)
+                        interrupted = True
+                    if Config.load(self._home.config) != learning.learner.config:
+                        self.wake()  # a folder may have been excluded
+                        return
+                if interrupted:
+                    self.wake()  # those captures still need their vectors
+                problem = " ".join(map(str, learning.stalled))
+        except HookmemError as error:
+            log.error("%s", error)
+            problem = str(error)
+        except Exception as error:  # a bug must show in `status`, and hooks must still be answered
+            log.exception("Learning failed.")
+            problem = f"Learning failed ({type(error).__name__}). See {self._home.logs}/daemon.log."
+        self._note(problem)
+
+    def _take_captures(self, learning: "Learning") -> None:
+        with suppress(Empty):
+            while True:
+                self._calls.get_nowait()
+        now = time.monotonic()
+        for captured in learning.take_jobs():
+            self._looks[captured] = [now + delay for delay in _LOOK_AGAIN_SECONDS]
+        for captured, times in list(self._looks.items()):
+            if times[0] <= now:
+                times.pop(0)
+                if not times:
+                    del self._looks[captured]
+                learning.capture(*captured)
+        if learning.wants_sweep and self._sweep_due is None:
+            self._sweep_due = max(now, self._next_sweep)
+        learning.wants_sweep = False
+
+    def _backlog(self, learning: "Learning", registry: Registry) -> Iterator[int]:
+        from hook_plugin.memory.history import unread
+
+        if self._sweep_due is not None and self._sweep_due <= time.monotonic():
+            drop_abandoned_drafts(self._home)
+            yield from learning.read(unread(registry))
+            self._sweep_due, self._next_sweep = None, time.monotonic() + _SWEEP_GAP_SECONDS
+        yield from learning.digest()
+        model = learning.learner.model
+        if model and not model.present and time.monotonic() >= self._next_fetch:
+            self._next_fetch = time.monotonic() + _FETCH_GAP_SECONDS
+            threading.Thread(target=self._fetch, args=[model], daemon=True).start()
+
+    def _fetch(self, model: Model) -> None:
+        """On a thread of its own, since a download can hang for minutes."""
+        try:
+            model.fetch()
+            self.wake()
+        except (HookmemError, OSError) as error:
+            log.warning("Working from keywords. %s", error)
+
+    def _note(self, problem: str) -> None:
+        self._stalled = bool(problem)
+        with suppress(OSError):
+            if problem:
+                # What is due would fail at once, again and again. The next hook retries it.
+                self._looks.clear()
+                self._sweep_due = None
+                self._home.stall.write_text(problem, encoding="utf-8", errors="replace")
+            else:
+                self._home.stall.unlink(missing_ok=True)
+
+    def _back_up(self) -> None:
+        """Once a day for each store in use, when nobody is waiting."""
+        with suppress(HookmemError), Registry(self._home) as registry:
+            registry.back_up_daily()
+            for project in registry.projects():
+                database = self._home.database(project.id)
+                with suppress(HookmemError, OSError):
+                    backups = (file.stat().st_mtime for file in database.parent.glob("backups/*"))
+                    if database.stat().st_mtime > max(backups, default=0):
+                        with Store(self._home, project) as store:
+                            store.back_up_daily()

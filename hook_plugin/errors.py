@@ -1,0 +1,21 @@
+"""Failures that a user can act on."""
+
+
+class HookmemError(Exception):
+    """Its message names the cause and the fix, and is shown without a traceback."""
+
+
+class ConfigError(HookmemError):
+    """A setting is wrong. Work waits until it is put right."""
+
+
+class StoreError(HookmemError):
+    """A database cannot be used right now. Work waits, so nothing is lost."""
+
+
+class TranscriptError(HookmemError):
+    """One transcript cannot be read. The others go on."""
+
+
+class ModelUnavailable(HookmemError):
+    """The embedding model cannot be had. Everything works from keywords meanwhile."""

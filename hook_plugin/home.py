@@ -1,0 +1,85 @@
+"""Where hookmem and Claude Code keep their files."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True)
+class Home:
+    """The folder named by HOOKMEM_HOME."""
+
+    path: Path
+
+    @classmethod
+    def locate(cls) -> "Home":
+        return cls(_folder_from("HOOKMEM_HOME", "~/.hookmem"))
+
+    @property
+    def config(self) -> Path:
+        return self.path / "config.yaml"
+
+    @property
+    def registry(self) -> Path:
+        return self.path / "registry.db"
+
+    @property
+    def projects(self) -> Path:
+        return self.path / "projects"
+
+    @property
+    def queue(self) -> Path:
+        return self.path / "queue"
+
+    @property
+    def set_aside(self) -> Path:
+        return self.queue / "set-aside"
+
+    @property
+    def models(self) -> Path:
+        return self.path / "models"
+
+    @property
+    def venv(self) -> Path:
+        return self.path / "venv"
+
+    @property
+    def logs(self) -> Path:
+        return self.path / "logs"
+
+    @property
+    def run(self) -> Path:
+        """The daemon's socket and the locks."""
+        return self.path / "run"
+
+    @property
+    def stall(self) -> Path:
+        """Why the daemon cannot learn, for as long as it cannot."""
+        return self.run / "stalled"
+
+    @property
+    def install(self) -> Path:
+        """What the installer needs to undo its changes."""
+        return self.path / "install"
+
+    def database(self, project_id: str) -> Path:
+        return self.projects / project_id / "memory.db"
+
+    def project_config(self, project_id: str) -> Path:
+        return self.projects / project_id / "config.yaml"
+
+
+def claude_folder() -> Path:
+    return _folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
+
+
+def make_private_folder(folder: Path) -> Path:
+    """Unlike `mkdir(parents=True)`, this gives missing parents the owner-only mode too."""
+    if not folder.is_dir():
+        make_private_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def _folder_from(variable: str, default: str) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable) or default)))

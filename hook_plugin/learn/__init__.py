@@ -1,0 +1,1 @@
+"""From transcripts to passages, cells and vectors."""

@@ -1,0 +1,116 @@
+"""What one exchange teaches, and what later exchanges take back.
+
+`examine` reads an exchange once. `standing` is cheap and is asked again as the conversation goes
+on, so the result does not depend on how the transcript was cut into reads.
+"""
+
+import re
+import zlib
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from hook_plugin.learn import agreed, wording
+from hook_plugin.learn.classifier import Judge
+from hook_plugin.learn.fixes import Fix, fixes_in
+from hook_plugin.learn.prose import typed_part
+from hook_plugin.learn.stated import Sentence, judged_lines, stated_in
+from hook_plugin.records import CellType, Passage, Speaker, Statement, Step, TurnKind
+from hook_plugin.words import content_words
+
+# How many exchanges later a fix can still be seen to have failed.
+REACH = 8
+
+_SAYS_IT_FAILED = 0.5
+_MAX_SYMPTOMS = 50
+_SUBJECT_CHARS = 110
+_ERROR_WORD = re.compile(r"error|fail|fatal|exception|denied|refused|blocked|cannot|not found", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    statements: list[Statement]
+    fixes: list[Fix]
+    says_it_failed: bool
+    symptoms: list[int]  # checksums of the pasted error lines that this exchange set out to cure
+    removed: list[int]  # checksums of the lines that its edits took out
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Findings":
+        def statement(said: dict[str, Any]) -> Statement:
+            typed = {"type": CellType(said["type"]), "said_by": Speaker(said["said_by"])}
+            return Statement(**(said | typed))
+
+        statements = [statement(said) for said in stored["statements"]]
+        fixes = [Fix(statement(fix["statement"]), tuple(fix["lines"])) for fix in stored["fixes"]]
+        return cls(**(stored | {"statements": statements, "fixes": fixes}))
+
+
+def examine(passage: Passage, previous: Passage | None, judge: Judge) -> tuple[str, Findings]:
+    """The exchange's subject, and its findings."""
+    steps = passage.events
+    earlier = previous.events if previous else []
+    statements: list[Statement] = []
+    prompt: list[Sentence] = []
+    for step in steps:
+        if step.kind in (TurnKind.PROMPT, TurnKind.REJECTION):
+            lines = judged_lines(typed_part(step.text).lines, judge)
+            statements += stated_in(lines, judge)
+            if step.kind is TurnKind.PROMPT:
+                prompt = [sentence for line in lines for sentence in line]
+        elif step.kind is TurnKind.ANSWER:
+            statements += agreed.chosen_option(step.text, judge)
+        elif step.kind is TurnKind.PLAN:
+            statements += agreed.approved_plan(step.text, judge)
+
+    last_word = [step for step in earlier[-1:] if step.kind is TurnKind.REPLY]
+    for reply in last_word:
+        statements += agreed.accepted_proposal(reply.text, prompt, judge)
+
+    says_it_failed = any(sentence.verdict["failing"] > _SAYS_IT_FAILED for sentence in prompt[:2])
+    # A diagnosis may be given first, and acted on only after a go-ahead.
+    goes_ahead = len(prompt) == 1 and prompt[0].verdict["accept"] > 0.4
+    undone_yet = not any(step.kind is TurnKind.EDIT for step in earlier)
+    fixes = fixes_in([*last_word, *steps] if goes_ahead and undone_yet else steps, judge)
+    if statements:
+        # The person's account of a choice is better than the assistant's report of it.
+        fixes = [fix for fix in fixes if fix.statement.type is not CellType.DECISION]
+
+    symptoms = _symptoms(steps) | (_symptoms(earlier) if says_it_failed else set())
+    removed = {line for step in steps for line in step.removed}
+    findings = Findings(statements, fixes, says_it_failed, sorted(symptoms), sorted(removed))
+    return _subject(prompt), findings
+
+
+def standing(findings: Findings, later: Sequence[tuple[int, Findings]]) -> list[Statement]:
+    """The statements that hold, given the exchanges that followed and their distances."""
+    failed = any(
+        distance == 1 and (after.says_it_failed or set(after.symptoms) & set(findings.symptoms))
+        for distance, after in later
+    )
+    removed = {line for _, after in later for line in after.removed}
+    newer = [fix for _, after in later for fix in after.fixes]
+    return findings.statements + [
+        fix.statement
+        for fix in findings.fixes
+        if not (failed or fix.is_undone_by(removed) or any(map(fix.is_replaced_by, newer)))
+    ]
+
+
+def _symptoms(steps: Sequence[Step]) -> set[int]:
+    prompts = (step.text for step in steps if step.kind is TurnKind.PROMPT)
+    errors = [line for text in prompts for line in text.split("\n") if _ERROR_WORD.search(line)]
+    # Without digits, since times and line numbers differ from one run to the next.
+    bare = (re.sub(r"[\d\W]+", " ", line).strip() for line in errors[:_MAX_SYMPTOMS])
+    return {zlib.crc32(line.encode()) for line in bare if len(line) > 30}
+
+
+def _subject(prompt: list[Sentence]) -> str:
+    """The first sentence that asks for something, else the first that has a subject at all."""
+    telling = [sentence for sentence in prompt if len(content_words(sentence.text)) >= 2]
+    asking = (sentence for sentence in telling if sentence.verdict.of("request", "question") > 0.5)
+    chosen = next(asking, telling[0] if telling else None)
+    return wording.shortened(wording.persons_words(chosen.text), _SUBJECT_CHARS) if chosen else ""

@@ -1,0 +1,144 @@
+"""Lessons in the assistant's own words: a diagnosis that it acted on, and how."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from hook_plugin.learn import wording
+from hook_plugin.learn.classifier import Judge, Verdict
+from hook_plugin.learn.prose import reply_sentences
+from hook_plugin.records import CellType, Speaker, Statement, Step, TurnKind
+from hook_plugin.words import content_words
+
+_IS_CAUSE = 0.6
+_IS_REMEDY = 0.45
+_IS_CHOICE = 0.7
+_IS_RETRACTION = 0.6
+_SAME_PROBLEM = 0.5
+_MAX_FIXES = 3
+
+_CONTRAST = re.compile(r"\b(?:instead of|rather than|no longer|since|because)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    """A statement that holds only while the edit behind it (`lines`, as checksums) stays."""
+
+    statement: Statement
+    lines: tuple[int, ...]
+
+    def is_undone_by(self, removed: Iterable[int]) -> bool:
+        return len(set(self.lines).intersection(removed)) * 2 > len(self.lines)
+
+    def is_replaced_by(self, later: "Fix") -> bool:
+        return _overlap(self.statement.text, later.statement.text) >= _SAME_PROBLEM
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """A sentence, and the index of the step that it stands in."""
+
+    step: int
+    text: str
+    verdict: Verdict
+
+    @property
+    def words(self) -> str:
+        return wording.assistants_words(self.text)
+
+    def is_a(self, label: str, threshold: float) -> bool:
+        words = self.words
+        return (
+            self.verdict[label] >= threshold
+            and wording.reads_alone(words)
+            and not wording.is_of_the_moment(words)
+            and not words.endswith("?")
+        )
+
+
+def fixes_in(steps: Sequence[Step], judge: Judge) -> list[Fix]:
+    if not any(step.kind in (TurnKind.EDIT, TurnKind.COMMAND) for step in steps):
+        return []
+    remarks = [
+        Remark(at, sentence, judge.assistant(sentence))
+        for at, step in enumerate(steps)
+        if step.kind is TurnKind.REPLY
+        for sentence in reply_sentences(step.text)
+    ]
+    causes = [at for at, remark in enumerate(remarks) if remark.is_a("cause", _IS_CAUSE)]
+    fixes: list[Fix] = []
+    for at in causes:
+        # Causes given in one message share the remedy that follows.
+        end = next((later for later in causes if remarks[later].step > remarks[at].step), None)
+        if fix := _diagnosis(remarks[at], remarks[at + 1 : end], steps):
+            fixes = [*(kept for kept in fixes if not kept.is_replaced_by(fix)), fix]
+    fixes = sorted(fixes, key=lambda fix: -fix.statement.salience)[:_MAX_FIXES]
+    return fixes or _choice_made(remarks, steps)
+
+
+def _diagnosis(cause: Remark, following: list[Remark], steps: Sequence[Step]) -> Fix | None:
+    if any(remark.verdict["retract"] >= _IS_RETRACTION for remark in following):
+        return None
+    remedies = [remark for remark in following if remark.is_a("remedy", _IS_REMEDY)]
+    remedy = max(
+        (remark for remark in remedies if _answers(remark, cause)),
+        key=lambda remark: remark.verdict["remedy"] + _overlap(remark.text, cause.text),
+        default=None,
+    )
+    later = [step.kind for step in steps[cause.step :]]
+    sums_up = TurnKind.EDIT not in later and any(step.kind is TurnKind.EDIT for step in steps)
+    acted = TurnKind.EDIT in later or (remedy is not None and TurnKind.COMMAND in later)
+    if not acted and not sums_up:
+        return None
+    text = wording.joined(cause.words, f"Fix: {_lowered(remedy.words)}" if remedy else "")
+    salience = (0.8 if remedy else 0.7) * (0.6 + 0.4 * cause.verdict["cause"])
+    statement = Statement(text, CellType.RISK, Speaker.ASSISTANT, round(salience, 2))
+    return _if_it_stayed(statement, cause.step, steps)
+
+
+def _choice_made(remarks: list[Remark], steps: Sequence[Step]) -> list[Fix]:
+    """An approach that was taken over another, or for a reason, with no fault to explain."""
+    if not any(step.kind is TurnKind.EDIT for step in steps):
+        return []
+    choices: list[Remark] = []
+    for remark in remarks:
+        if remark.verdict["retract"] >= _IS_RETRACTION:
+            choices.clear()
+        elif remark.is_a("remedy", _IS_CHOICE) and _CONTRAST.search(remark.text):
+            choices.append(remark)
+    if not choices:
+        return []
+    best = max(choices, key=lambda remark: remark.verdict["remedy"])
+    salience = round(0.6 * (0.6 + 0.4 * best.verdict["remedy"]), 2)
+    statement = Statement(wording.joined(best.words), CellType.DECISION, Speaker.ASSISTANT, salience)
+    fix = _if_it_stayed(statement, best.step, steps)
+    return [fix] if fix else []
+
+
+def _if_it_stayed(statement: Statement, said_at: int, steps: Sequence[Step]) -> Fix | None:
+    """Ties the statement to the next run of edits, or in a summary to all that still stand."""
+    edits = [at for at, step in enumerate(steps) if step.kind is TurnKind.EDIT]
+    first = next((at for at in edits if at > said_at), None)
+    if first is None:
+        standing: set[int] = set()
+        for at in edits:
+            standing = standing.difference(steps[at].removed).union(steps[at].added)
+        return Fix(statement, tuple(sorted(standing)))
+    end = next((at for at in range(first, len(steps)) if steps[at].text), len(steps))
+    fix = Fix(statement, tuple(sorted({line for step in steps[first:end] for line in step.added})))
+    removed = (line for step in steps[end:] for line in step.removed)
+    return None if fix.is_undone_by(removed) else fix
+
+
+def _answers(remedy: Remark, cause: Remark) -> bool:
+    return remedy.step == cause.step or _overlap(remedy.text, cause.text) >= 0.25
+
+
+def _overlap(one: str, other: str) -> float:
+    ours, theirs = content_words(one), content_words(other)
+    return len(ours & theirs) / max(1, min(len(ours), len(theirs)))
+
+
+def _lowered(sentence: str) -> str:
+    first_word = sentence.partition(" ")[0]
+    return sentence[0].lower() + sentence[1:] if first_word.istitle() else sentence

@@ -1,0 +1,131 @@
+"""Find the sentences in a message, leaving out code, logs and whatever else was pasted."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+# Past this length a message is more likely pasted than typed.
+_LONG_MESSAGE = 1000
+_LONG_LINE = 4000
+
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+_SENTENCE_END = re.compile(
+    r"`[^`]*`|\b(?i:e\.g|i\.e|vs|etc|cf|incl|approx|z\.b)\.|\.\.\.|"
+    r"(?P<end>[.!?]+[\"')”]?\s+|[。！？]\s*)"
+)
+_FENCED = re.compile(
+    r"(```|~~~).*?(?:\1|\Z)|<pasted_content\b.*?(?:</pasted_content[^>]*>|\Z)", re.DOTALL
+)
+_QUOTATION = re.compile(r"\"(?:[^\"\s]+\s+){6,}[^\"]*\"|“(?:[^“”\s]+\s+){6,}[^“”]*”")
+_PLACEHOLDER = re.compile(r"\[(?:Image|Pasted text) #\d+[^\]]{0,30}\]")
+_BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
+_INLINE_CODE = re.compile(r"`[^`]*`|https?://\S+")
+_MACHINE_LINE = re.compile(
+    r"""
+    ^(?:[ ]{2,}|\t|[>$#|+@{}<❯➜●✕✖✔│┌└]|//|/\*|--)         # indentation, a prompt, a comment
+    | ^\W{0,3}(?:\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d)           # a timestamp
+    | ^\[[\w\s:.-]{1,30}\]                                 # a log tag
+    | ^(?:npm\s)?(?:ERR(?:OR)?|WARN(?:ING)?|INFO|DEBUG|FAIL(?:ED)?|FATAL|PASS(?:ED)?)\b
+    | ^(?:[\w.]{0,60}(?:Error|Exception)|error|warning|Warning|fatal|hint|panic|remote)\S{0,20}:
+    | ^(?:Traceback|diff\s--git|at\s\S+\s\()
+    | ^\S{1,200}\.\w{1,5}(?::\d+|\(\d+,\d+\))              # a position in a file
+    | [{};]$ | \S[ ]{4,}\S
+    """,
+    re.VERBOSE,
+)
+_SYMBOL = re.compile(r"[{}\[\]<>=|\\$*^~]")
+_FIRST_PERSON = re.compile(r"\b(?:I|(?i:we|our|my|please|pls|btw))\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Typed:
+    """A person's message, divided into lines of their own and lines from a machine."""
+
+    lines: list[str]
+    pasted: list[str]
+
+
+def sentences_of(line: str) -> list[str]:
+    line = " ".join(line[:_LONG_LINE].split())
+    ends = [match.end() for match in _SENTENCE_END.finditer(line) if match["end"]]
+    pieces = (line[start:end] for start, end in zip([0, *ends], [*ends, len(line)], strict=True))
+    return [piece.strip() for piece in pieces if piece.strip()]
+
+
+def typed_part(message: str) -> Typed:
+    pasted = [line for match in _FENCED.finditer(message) for line in match[0].split("\n")]
+    # The terminal client marks a typed line break with a backslash.
+    text = _FENCED.sub("\n\n", message).replace("\\\n", "\n")
+    paragraphs = [part.strip("\n") for part in re.split(r"\n[ \t]*\n", text) if part.strip()]
+    split = [_split_paragraph(paragraph.split("\n")) for paragraph in paragraphs]
+    pasted += [line for part in split for line in part.pasted]
+    if not split:
+        return Typed([], pasted)
+
+    introduces = paragraphs[0].split("\n")[0].rstrip().endswith((":", "?"))
+    holds_a_paste = any(part.pasted for part in split) or introduces
+    if len(text) > _LONG_MESSAGE and holds_a_paste:
+        # Around a long paste, people write a lead-in and perhaps a last word.
+        lead_in = split[0].lines[:1] if introduces else split[0].lines
+        closing = split[-1].lines if len(split) > 1 and not split[-1].pasted else []
+        lines = lead_in + [line for line in closing if _FIRST_PERSON.search(line)]
+    else:
+        lines = [line for part in split for line in part.lines]
+    cleaned = (_QUOTATION.sub("…", _PLACEHOLDER.sub("", _BULLET.sub("", line))) for line in lines)
+    return Typed([line.strip() for line in cleaned if line.strip()], pasted)
+
+
+def markdown_blocks(markdown: str) -> Iterator[tuple[str, str]]:
+    """Each `heading`, `paragraph` and list `item` as plain text. Code and tables are left out."""
+    lists = 0
+    tokens = _MARKDOWN.parse(markdown)
+    for opening, token in zip([None, *tokens], tokens, strict=False):
+        if token.type.startswith("list_item"):
+            lists += token.nesting
+        elif token.type == "inline" and opening and opening.type == "heading_open":
+            yield "heading", _plain(token).strip()
+        elif token.type == "inline" and opening and opening.type == "paragraph_open":
+            for line in _plain(token).split("\n"):
+                yield ("item" if lists else "paragraph"), line.strip()
+
+
+def reply_sentences(markdown: str) -> list[str]:
+    blocks = (text for kind, text in markdown_blocks(markdown) if kind != "heading")
+    return [sentence for text in blocks for sentence in sentences_of(text)]
+
+
+def _plain(inline: Token) -> str:
+    parts = []
+    for child in inline.children or []:
+        if child.type == "code_inline":
+            parts.append(f"`{child.content}`")
+        elif child.type.endswith("break"):
+            parts.append("\n")
+        elif child.markup == "__":  # far more often `__init__` than bold text
+            parts.append("__")
+        else:
+            parts.append(child.content)
+    return "".join(parts)
+
+
+def _split_paragraph(lines: list[str]) -> Typed:
+    """Once a machine's line has come, the rest is its too, unless a person clearly speaks again."""
+    typed: list[str] = []
+    pasted: list[str] = []
+    for line in lines:
+        line = line[:_LONG_LINE].rstrip()
+        if _is_from_a_machine(line) or (pasted and not _FIRST_PERSON.search(line)):
+            pasted.append(line)
+        elif typed and line[:1].islower() and len(typed[-1]) > 60 and typed[-1][-1].isalnum():
+            typed[-1] += f" {line}"  # one sentence, wrapped
+        else:
+            typed.append(line)
+    return Typed(typed, pasted)
+
+
+def _is_from_a_machine(line: str) -> bool:
+    bare = _INLINE_CODE.sub("code", _BULLET.sub("", line)).replace("**", "")
+    return bool(_MACHINE_LINE.search(bare)) or len(_SYMBOL.findall(bare)) * 12 > len(bare)

@@ -1,0 +1,180 @@
+"""One pass over what is new in a transcript: its turns become passages, in their projects."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+
+from hook_plugin.config import Config
+from hook_plugin.records import (
+    Cursor,
+    Passage,
+    Project,
+    Source,
+    Step,
+    Turn,
+    TurnKind,
+    content_id,
+)
+from hook_plugin.sources.scrub import printable
+from hook_plugin.sources.steps import step_of, utc_time
+from hook_plugin.sources.transcript import Transcript
+from hook_plugin.store.places import Place, place_of
+from hook_plugin.store.registry import Registry
+from hook_plugin.store.store import Store
+from hook_plugin.store.threads import SKIPPED, Link, Thread
+
+# An assistant can work for hours on one prompt. Past this size a new passage begins.
+_EXCHANGE_CHARS = 24_000
+_CHARS_PER_STEP = 50
+_EXCHANGES_PER_COMMIT = 200
+
+
+@dataclass(slots=True)
+class Draft:
+    """Steps that are not stored yet: a new exchange, or with no `opening` more of the last."""
+
+    opening: Turn | None
+    place: Place | None
+    steps: list[Step] = field(default_factory=list)
+    commit: str | None = None
+
+
+class Reading:
+    def __init__(
+        self,
+        transcript: Transcript,
+        began_in: Place,
+        registry: Registry,
+        config: Config,
+        store_of: Callable[[Project], Store],
+        follow_cwd: bool,
+    ) -> None:
+        self.new_passages = 0
+        self.projects: set[Project] = set()
+        self._transcript = transcript
+        self._began_in = began_in
+        self._registry = registry
+        self._config = config
+        self._store_of = store_of
+        self._follow_cwd = follow_cwd
+        self._thread = Thread(store_of(began_in.project), str(transcript.path))
+        self._places: dict[str | None, Place | None] = {None: began_in}
+        self._commits: dict[tuple[object, str | None], list[tuple[int, str]]] = {}
+        self._drafts: list[Draft] = []
+        modified = datetime.fromtimestamp(transcript.path.stat().st_mtime, UTC)
+        self._fallback_time = utc_time(modified.isoformat()) or ""
+
+    def run(self, watermark: int) -> None:
+        """Read from the cursor on, but nothing before the watermark."""
+        cursor = self._thread.cursor()
+        in_range = cursor.start <= watermark <= cursor.offset
+        if not in_range or not self._transcript.continues(cursor):
+            cursor = self._transcript.sealed(Cursor(start=watermark, offset=watermark))
+            self._thread.restart(cursor)
+        stored_offset = cursor.offset
+        for turns in self._transcript.turns(cursor):
+            for turn in turns:
+                self._take(turn, cursor)
+            if len(self._drafts) >= _EXCHANGES_PER_COMMIT:
+                self._commit(cursor)
+        if cursor.offset != stored_offset:
+            self._commit(cursor)
+
+    def _take(self, turn: Turn, cursor: Cursor) -> None:
+        place = self._place(turn.cwd)
+        step = step_of(turn, str(place.root)) if place else None
+        is_prompt = turn.kind == TurnKind.PROMPT
+        overflows = bool(step and step.text) and cursor.exchange_size > _EXCHANGE_CHARS
+        if is_prompt or (step and not cursor.exchange_size) or overflows:
+            self._drafts.append(Draft(turn, place, commit=self._commit_at(turn, place)))
+            cursor.exchange_size = 1
+            # A prompt that was wholly private still begins an exchange.
+            step = step or Step(TurnKind.PROMPT)
+        if step:
+            if not self._drafts:
+                self._drafts.append(Draft(None, None))
+            self._drafts[-1].steps.append(step)
+            cursor.exchange_size += len(step.text) + _CHARS_PER_STEP
+
+    def _place(self, cwd: str | None) -> Place | None:
+        """None for an excluded folder."""
+        if cwd not in self._places:
+            place = self._began_in
+            if cwd and self._follow_cwd:
+                place = place_of(self._registry, printable(cwd), self._began_in)
+            excluded = any(map(self._config.excludes, (printable(cwd or ""), place.project.root)))
+            self._places[cwd] = None if excluded else place
+        return self._places[cwd]
+
+    def _commit_at(self, turn: Turn, place: Place | None) -> str | None:
+        """The commit that the branch stood at when this was said."""
+        at = utc_time(turn.at)
+        if place is None or place.checkout is None or at is None:
+            return None
+        key = (place.checkout, turn.branch)
+        if key not in self._commits:
+            self._commits[key] = place.checkout.recent_commits(printable(turn.branch or ""))
+        seconds = datetime.fromisoformat(at).timestamp()
+        return next((commit for made, commit in self._commits[key] if made <= seconds), None)
+
+    def _commit(self, cursor: Cursor) -> None:
+        """Other projects commit first. A crash before the cursor's own commit only repeats work."""
+        with ExitStack() as transactions:
+            entered: dict[str, Store] = {}
+
+            def store(project_id: str) -> Store:
+                if project_id not in entered:
+                    project = self._registry.project(project_id)
+                    self.projects.add(project)
+                    self._registry.mark(project, settled_for="")
+                    entered[project_id] = self._store_of(project)
+                    transactions.enter_context(entered[project_id].transaction())
+                return entered[project_id]
+
+            store(self._began_in.project.id)
+            for draft in self._drafts:
+                self._save(draft, store)
+            self._thread.save_cursor(self._transcript.sealed(cursor))
+        self._drafts.clear()
+
+    def _save(self, draft: Draft, store: Callable[[str], Store]) -> None:
+        turn = draft.opening
+        if turn is None:
+            last = self._thread.last()
+            if last and last != SKIPPED:
+                store(last.project).passages.extend(last.passage, tuple(draft.steps))
+            return
+        follows = [printable(record) for record in turn.follows]
+        if draft.place is None:
+            self._thread.append(SKIPPED, follows)
+            return
+        passages = store(draft.place.project.id).passages
+        passage = self._passage(turn, draft)
+        words = draft.steps[0].text
+        fingerprint = content_id(turn.at, words) if turn.at and words else None
+        link = Link(draft.place.project.id, passages.identify(passage, fingerprint))
+        for abandoned in self._thread.rewind(follows, link):
+            if abandoned not in (SKIPPED, link):
+                store(abandoned.project).passages.withdraw(abandoned.passage)
+        last = self._thread.last()
+        parent = last.passage if last and last.project == link.project else None
+        self.new_passages += passages.save(
+            replace(passage, id=link.passage, parent=parent), fingerprint
+        )
+        self._thread.append(link, follows)
+
+    def _passage(self, turn: Turn, draft: Draft) -> Passage:
+        path = self._transcript.path
+        session = printable(turn.session or path.stem)
+        return Passage(
+            id=content_id(turn.id or content_id(session, turn.at or "", draft.steps[0].text)),
+            said_at=utc_time(turn.at) or self._fallback_time,
+            source=Source(
+                path=str(path),
+                session=session,
+                branch=printable(turn.branch or "") or None,
+                commit=draft.commit,
+            ),
+            steps=tuple(draft.steps),
+        )

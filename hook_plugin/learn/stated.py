@@ -1,0 +1,147 @@
+"""Rules, decisions and facts in the person's own words, often in the middle of a request."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hook_plugin.learn import wording
+from hook_plugin.learn.classifier import Judge, Verdict
+from hook_plugin.learn.prose import sentences_of
+from hook_plugin.records import CellType, Speaker, Statement
+from hook_plugin.words import content_words
+
+LASTING = ("preference", "decision", "fact", "risk", "task")
+
+_KEEP_SENTENCE = 0.6
+# A sentence has many runs of clauses, so one of them scores well by chance more easily.
+_KEEP_CLAUSES = 0.8
+_KEEP_AS_REASON = 0.35
+_MAX_SENTENCES = 40
+_MAX_CLAUSES = 6
+_MAX_STATEMENTS = 8
+_SALIENCE = {"preference": 0.9, "decision": 0.85, "risk": 0.85, "fact": 0.75, "task": 0.6}
+
+_CLAUSE_BREAK = re.compile(
+    r"`[^`]*`|\([^()]*\)|(?P<gap>[,;:]\s+|\s[-—–]+\s|[，；]|\s(?=(?:btw|and remember)\b))"
+)
+_NAMES_CODE = re.compile(r"\w/\w|\w\.\w{1,4}\b|\w\(\)")
+_LOCATES = re.compile(r"\b(?:lives?|defined|located|kept|found|sits?|is|are) (?:in|under|at)\b")
+_EVERYWHERE = re.compile(
+    r"\b(?:in|for|across|on|to) (?:all|every|any)(?: of)?(?: my)? "
+    r"(?:projects?|repos?|repositor(?:y|ies)|codebases?)\b(?! (?:in|under|of|here)\b)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    text: str
+    verdict: Verdict
+
+    @property
+    def lasting(self) -> float:
+        return self.verdict.of(*LASTING)
+
+
+def judged_lines(lines: list[str], judge: Judge) -> list[list[Sentence]]:
+    """The sentences of each line, up to what a person plausibly types in one message."""
+    judged = []
+    room = _MAX_SENTENCES
+    for line in lines[:_MAX_SENTENCES]:
+        texts = sentences_of(line)[:room]
+        room -= len(texts)
+        judged.append([Sentence(text, judge.person(text)) for text in texts])
+    return judged
+
+
+def stated_in(lines: list[list[Sentence]], judge: Judge) -> list[Statement]:
+    if _is_mostly_pasted(lines):
+        lines = lines[:1]
+    found = [statement for line in lines for statement in _in_line(line, judge)]
+    return sorted(found, key=lambda statement: -statement.salience)[:_MAX_STATEMENTS]
+
+
+def _is_mostly_pasted(lines: list[list[Sentence]]) -> bool:
+    """A pasted document is full of rules that are not the person's."""
+    later = [sentence.verdict["pasted"] for line in lines[1:] for sentence in line]
+    return len(later) >= 3 and sum(later) / len(later) > 0.25
+
+
+def _in_line(line: list[Sentence], judge: Judge) -> Iterator[Statement]:
+    used = -1
+    for at, whole in enumerate(line):
+        kept = _lasting_part(whole, judge) if at > used else None
+        if kept is None:
+            continue
+        parts, last = [wording.persons_words(kept.text)], at
+        if wording.points_back(parts[0]):
+            if at == 0 or at - 1 == used or line[at - 1].text.endswith("?"):
+                continue
+            parts.insert(0, wording.persons_words(line[at - 1].text))
+        elif at + 1 < len(line) and _explains(line[at + 1], kept):
+            last = at + 1
+            parts.append(line[last].text)
+        text = wording.joined(*parts)
+        if wording.reads_alone(text) and parts[-1] in text:
+            used = last
+            yield _statement(text, kept)
+
+
+def _lasting_part(sentence: Sentence, judge: Judge) -> Sentence | None:
+    """The whole sentence if it is worth keeping, else its best run of clauses that is."""
+    if _is_worth_keeping(sentence, _KEEP_SENTENCE):
+        return sentence
+    if sentence.verdict.of("chat", "pasted", "question", "failing", "symptom") > 0.5:
+        return None
+    parts = [Sentence(text, judge.person(text)) for text in _clause_runs(sentence.text)]
+    worthy = [
+        part
+        for part in parts
+        if _is_worth_keeping(part, _KEEP_CLAUSES)
+        and wording.reads_alone(wording.persons_words(part.text))
+    ]
+    # Between near equals the longer wins, since it is the one with the reason.
+    return max(worthy, key=lambda part: part.lasting + len(part.text) / 2000, default=None)
+
+
+def _is_worth_keeping(sentence: Sentence, threshold: float) -> bool:
+    text = sentence.text
+    deferred = sentence.verdict.likeliest(LASTING) == "task"
+    return (
+        sentence.lasting >= threshold
+        and len(text) <= wording.MAX_CELL_CHARS
+        and not text.endswith(("?", "？", ":"))
+        and (deferred or not wording.is_of_the_moment(text))
+    )
+
+
+def _clause_runs(sentence: str) -> list[str]:
+    gaps = [match for match in _CLAUSE_BREAK.finditer(sentence) if match["gap"]]
+    gaps = gaps[: _MAX_CLAUSES - 1]
+    starts = [0, *(gap.end() for gap in gaps)]
+    ends = [*(gap.start() for gap in gaps), len(sentence)]
+    runs = (sentence[start:end] for start in starts for end in ends if start < end)
+    return [run for run in runs if run != sentence and len(content_words(run)) >= 3]
+
+
+def _explains(following: Sentence, kept: Sentence) -> bool:
+    """Whether the next sentence is this one's reason or detail, not a matter of its own."""
+    if following.text.endswith(("?", ":")) or following.lasting < _KEEP_AS_REASON:
+        return False
+    if len(kept.text) + len(following.text) + 2 >= wording.MAX_CELL_CHARS:
+        return False
+    related = content_words(following.text) & content_words(kept.text)
+    is_rule = following.verdict["preference"] > 0.5
+    return wording.points_back(following.text) or bool(related) or not is_rule
+
+
+def _statement(text: str, kept: Sentence) -> Statement:
+    label = kept.verdict.likeliest(LASTING)
+    is_code_ref = label == "fact" and _NAMES_CODE.search(text) and _LOCATES.search(text)
+    return Statement(
+        text,
+        CellType.CODE_REF if is_code_ref else CellType(label),
+        Speaker.USER,
+        salience=round(_SALIENCE[label] * (0.6 + 0.4 * kept.lasting), 2),
+        everywhere=label == "preference" and _EVERYWHERE.search(text) is not None,
+    )

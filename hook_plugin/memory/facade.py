@@ -1,0 +1,134 @@
+"""`Memory`: the public Python API."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Self
+
+from hook_plugin import client
+from hook_plugin.errors import HookmemError, ModelUnavailable
+from hook_plugin.home import Home
+from hook_plugin.memory.workspace import Workspace
+from hook_plugin.providers.embedder import Model
+from hook_plugin.recall.brief import Brief
+from hook_plugin.recall.query import MAX_QUERY_CHARS
+from hook_plugin.recall.search import Query, search
+from hook_plugin.records import EVERYWHERE, Cell, CellType, Item
+from hook_plugin.store.store import Store
+
+SOURCES = ("conversation", "file", "commit", "all")
+DETAILS = ("summary", "full")
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """An item, the passage that it rests on, and for a cell each time that it was said."""
+
+    item: Item
+    passage: Item | None
+    evidence: list[Item]
+
+
+class Memory:
+    """One project's memory. Use `with Memory.open(folder) as memory:`."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    @classmethod
+    def open(cls, project: str | os.PathLike[str] | None = None) -> Self:
+        """The memory of the project that holds this folder, by default the working one."""
+        return cls(Workspace.named(Home.locate(), project))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._workspace.close()
+
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        source: str = "all",
+        detail: str = "full",
+        history: bool = False,
+        all_projects: bool = False,
+    ) -> list[Item]:
+        """The cells and passages that bear on the query, best first. A limit of 0 is all."""
+        _require("source", source, SOURCES)
+        _require("detail", detail, DETAILS)
+        query = query[:MAX_QUERY_CHARS].encode(errors="replace").decode()
+        stores = self._workspace.every_store() if all_projects else self._workspace.own_stores()
+        meaning = self._meaning_of(query) if stores else None
+        asked = Query(query, limit or -1, source, detail == "summary", history, meaning)
+        return search(stores, asked, datetime.now(UTC))
+
+    def cells(self, *, limit: int = 0, type: str | None = None, history: bool = False) -> list[Cell]:
+        """The project's cells and those for all projects, newest first. A limit of 0 is all."""
+        if type is not None:
+            _require("type", type, tuple(CellType))
+        cells = [
+            cell for store in self._workspace.own_stores() for cell in store.cells.newest(limit, type, history)
+        ]
+        return sorted(cells, key=lambda cell: cell.said_at, reverse=True)[: limit or None]
+
+    def brief(self) -> Brief:
+        """What the next conversation will be told."""
+        return self._workspace.brief()
+
+    def show(self, item_id: str) -> Explanation:
+        """Why an item is believed. The start of its id is enough."""
+        store, item = self._find(item_id)
+        if not isinstance(item, Cell):
+            return Explanation(item, None, [])
+        evidence = store.cells.evidence(item.id)
+        worded = next(said for said in reversed(evidence) if said.text == item.text)
+        # A preference for all projects was said in one of them.
+        stores = self._workspace.every_store() if store.project == EVERYWHERE else [store]
+        passages = (found for each in stores for found in each.starting_with(worded.id))
+        return Explanation(item, next(passages, None), evidence)
+
+    def pin(self, item_id: str, pinned: bool = True) -> Cell:
+        """Keep a cell at the top of the brief, or stop doing so."""
+        store, item = self._find(item_id)
+        if not isinstance(item, Cell):
+            raise HookmemError(f"{item.short_id} is a passage. Only a cell can be pinned.")
+        store.cells.pin(item.id, pinned)
+        return store.cells.get(item.id) or item
+
+    def _find(self, item_id: str) -> tuple[Store, Item]:
+        prefix = item_id.strip("[] ").lower()
+        if not re.fullmatch(r"[0-9a-f]{3,}", prefix):
+            raise HookmemError(f"{item_id!r} is not an id. Ids look like a1b2c3d.")
+        found = [(store, item) for store in self._workspace.own_stores() for item in store.starting_with(prefix)]
+        if not found:
+            raise HookmemError(
+                f"No memory of {self._workspace.place.project.root} has the id {prefix}. "
+                "`hookmem list` shows the ids. For another project's, add --project."
+            )
+        if len(found) > 1:
+            ids = ", ".join(item.id for _, item in found)
+            raise HookmemError(f"{prefix} could be any of {ids}. Give more of the id.")
+        return found[0]
+
+    def _meaning_of(self, query: str) -> tuple[str, bytes] | None:
+        model = Model.configured(self._workspace.home, self._workspace.config)
+        if model is None or not model.present:
+            return None
+        vector = client.request(str(self._workspace.home.path), "embed", query.encode(), seconds=5)
+        with suppress(ModelUnavailable):
+            return model.key, vector or model.load().embed(query)
+        return None
+
+
+def _require(name: str, value: str, allowed: Iterable[str]) -> None:
+    if value not in allowed:
+        raise HookmemError(f"{name} must be one of {', '.join(allowed)}, not {value!r}.")

@@ -1,0 +1,73 @@
+"""What `hookmem status` reports."""
+
+import time
+from contextlib import suppress
+from typing import Any
+
+from hook_plugin import __version__, client
+from hook_plugin.errors import HookmemError, ModelUnavailable
+from hook_plugin.home import Home
+from hook_plugin.memory.daemon_control import daemon_status
+from hook_plugin.memory.jobs import reasons_set_aside, waiting_jobs
+from hook_plugin.memory.workspace import Workspace
+from hook_plugin.providers.embedder import Model
+
+
+def status_of(workspace: Workspace) -> dict[str, Any]:
+    home, registry = workspace.home, workspace.registry
+    store = workspace.store(workspace.place.project)
+    counts = store.counts() if store else {"conversations": 0, "passages": 0, "cells": 0}
+    target = workspace.memory_file().target()
+    problems = reasons_set_aside(home) | registry.problems()
+    return {
+        "version": __version__,
+        "home": str(home.path),
+        "installed": bool(registry.accounts()),
+        "project": workspace.place.project.root,
+        "memory_file": target and str(target),
+        **counts,
+        "search": _search_status(workspace),
+        "daemon": daemon_status(home),
+        "queue": queue_status(home),
+        "transcripts": registry.reading_totals(),
+        "set_aside": [{"path": path, "reason": reason} for path, reason in problems.items()],
+        "last_error": last_error(home),
+        "projects": [project.root for project in registry.projects() if project.root[0] == "/"],
+    }
+
+
+def queue_status(home: Home) -> dict[str, int]:
+    ages = []
+    for job in waiting_jobs(home):
+        with suppress(FileNotFoundError):
+            ages.append(int(time.time() - job.file.stat().st_mtime))
+    return {"waiting": len(ages), "oldest_seconds": max(ages, default=0)}
+
+
+def last_error(home: Home) -> str | None:
+    """What stopped the daemon's last round of work, until a round succeeds."""
+    try:
+        return home.stall.read_text(encoding="utf-8")
+    except FileNotFoundError:
+        return None
+
+
+def _search_status(workspace: Workspace) -> dict[str, Any]:
+    model = Model.configured(workspace.home, workspace.config)
+    if model is None:
+        return {"mode": "keywords", "model": None, "problem": None, "vectors_pending": 0}
+    stores = workspace.own_stores()
+    problem = None
+    try:
+        if not client.request(str(workspace.home.path), "embed", b"ready", seconds=5):
+            model.load()
+        if not all(store.vectors.usable for store in stores):
+            raise ModelUnavailable("sqlite-vec does not load here. Reinstall hookmem.")
+    except HookmemError as error:
+        problem = str(error)
+    return {
+        "mode": "keywords" if problem else "hybrid",
+        "model": model.name,
+        "problem": problem,
+        "vectors_pending": sum(store.vectors.missing(model.key) for store in stores),
+    }

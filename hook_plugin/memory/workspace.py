@@ -1,0 +1,92 @@
+"""A project as this process has it open: its place, settings and stores."""
+
+import os
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self
+
+from hook_plugin.config import Config
+from hook_plugin.errors import HookmemError
+from hook_plugin.home import Home
+from hook_plugin.recall.brief import RECENT_CONVERSATIONS, Brief, Budget, compose
+from hook_plugin.recall.memory_file import MemoryFile
+from hook_plugin.records import EVERYWHERE, Project
+from hook_plugin.store.places import Place, place_named, place_of
+from hook_plugin.store.registry import Registry
+from hook_plugin.store.store import Store
+
+_CANDIDATES_PER_BRIEF_ITEM = 3
+
+
+class Workspace:
+    def __init__(self, home: Home, find_place: Callable[[Registry], Place]) -> None:
+        self.home = home
+        self.registry = Registry(home)
+        self._stores: dict[str, Store] = {}
+        try:
+            self.place = find_place(self.registry)
+            self.config = Config.load(home.config, home.project_config(self.place.project.id))
+        except BaseException:
+            self.close()
+            raise
+
+    @classmethod
+    def named(cls, home: Home, project: str | os.PathLike[str] | None) -> Self:
+        """As a person names a project: by a folder, by the end of its path, or not at all."""
+        return cls(home, lambda registry: locate(registry, project))
+
+    @classmethod
+    def at(cls, home: Home, folder: str | Path) -> Self:
+        return cls(home, lambda registry: place_of(registry, folder))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        for database in (*self._stores.values(), self.registry):
+            database.close()
+
+    def store(self, project: Project) -> Store | None:
+        """None if nothing was ever learned for it."""
+        if project.id not in self._stores and self.home.database(project.id).exists():
+            self._stores[project.id] = Store(self.home, project)
+        return self._stores.get(project.id)
+
+    def own_stores(self) -> list[Store]:
+        return [store for store in map(self.store, (self.place.project, EVERYWHERE)) if store]
+
+    def every_store(self) -> Iterator[Store]:
+        """One open at a time, since there may be more projects than file descriptors."""
+        for project in self.registry.projects():
+            if self.home.database(project.id).exists():
+                with Store(self.home, project) as store:
+                    yield store
+
+    def memory_file(self) -> MemoryFile:
+        return MemoryFile(self.registry, self.place, self.config["memory_file"])
+
+    def brief(self) -> Brief:
+        budget = Budget(self.config["brief.max_items"], self.config["brief.max_chars"])
+        reach = max(budget.max_items * _CANDIDATES_PER_BRIEF_ITEM, 1)
+        cells = {
+            cell.id: cell
+            for store in self.own_stores()
+            for cell in (*store.cells.weightiest(reach), *store.cells.newest(reach))
+        }
+        store = self.store(self.place.project)
+        recent = store.passages.recent_conversations(RECENT_CONVERSATIONS) if store else []
+        instructions = self.memory_file().instructions() if cells else ""
+        return compose(cells.values(), recent, instructions, budget, datetime.now(UTC))
+
+
+def locate(registry: Registry, project: str | os.PathLike[str] | None) -> Place:
+    if project is not None:
+        return place_named(registry, Path(project))
+    try:
+        return place_of(registry, Path.cwd())
+    except FileNotFoundError:
+        raise HookmemError("The working folder is gone. Change folder, or use --project.") from None

@@ -1,0 +1,115 @@
+"""What git knows about a folder."""
+
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+_GIT_SECONDS = 10
+# Hooks may run with a bare PATH.
+_USUAL_FOLDERS = "/usr/local/bin:/opt/homebrew/bin:/usr/bin:/bin"
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """What stays the same when a repository is moved or cloned."""
+
+    remote: str = ""
+    root_commit: str = ""
+    head: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Checkout:
+    """A working tree. All worktrees of a repository share its `git_folder`."""
+
+    root: Path
+    git_folder: Path
+
+    @classmethod
+    def holding(cls, path: Path) -> "Checkout | None":
+        """Found from the files alone, because a hook has no time to ask git."""
+        for folder in (path, *path.parents):
+            marker = folder / ".git"
+            try:
+                own = marker
+                if marker.is_file():
+                    own = folder / _line_of(marker).removeprefix("gitdir:").strip()
+                if (own / "HEAD").is_file():
+                    link = own / "commondir"
+                    return cls(folder, (own / _line_of(link) if link.is_file() else own).resolve())
+            except OSError:
+                continue
+        return None
+
+    @property
+    def main_root(self) -> Path:
+        return self.git_folder.parent if self.git_folder.name == ".git" else self.root
+
+    @property
+    def stamp(self) -> str:
+        """Changes when the identity may have: a new repository, remote or first commit."""
+        config = self.git_folder / "config"
+        status = (config if config.exists() else self.git_folder).stat()
+        return f"{status.st_ino}:{status.st_mtime_ns}:{(self.git_folder / 'logs').is_dir()}"
+
+    def identity(self) -> Identity:
+        urls = self.git("config", "--local", "--get-regexp", r"^remote\..*\.url$") or ""
+        remotes = dict(line.partition(" ")[::2] for line in urls.splitlines())
+        url = remotes.get("remote.origin.url") or next(iter(remotes.values()), "")
+        roots = self.git("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--") or ""
+        return Identity(self._normalise(url), roots.strip(), self.head())
+
+    def head(self) -> str:
+        return (self.git("rev-parse", "--verify", "--quiet", "HEAD") or "").strip()
+
+    def has_commit(self, commit: str) -> bool:
+        return bool(self.git("rev-parse", "--verify", "--quiet", f"{commit}^{{commit}}"))
+
+    def recent_commits(self, branch: str | None) -> list[tuple[int, str]]:
+        """The time and id of the branch's latest commits, newest first."""
+        tip = f"refs/heads/{branch}" if branch and branch != "HEAD" else "HEAD"
+        listing = self.git("rev-list", "--first-parent", "--timestamp", "-n1000", tip, "--")
+        pairs = (line.split() for line in (listing or "").splitlines())
+        return [(int(seconds), commit) for seconds, commit in pairs]
+
+    def ignored(self, *paths: Path) -> set[Path] | None:
+        """Those that git ignores and does not track, or None if git cannot tell."""
+        names = "\0".join(str(path.relative_to(self.root)) for path in paths)
+        listing = self.git("check-ignore", "-z", "--stdin", given=names, fine=(0, 1))
+        if listing is None:
+            return None
+        return {self.root / name for name in listing.split("\0") if name}
+
+    def git(self, *arguments: str, given: str = "", fine: tuple[int, ...] = (0,)) -> str | None:
+        """git's output, or None if it fails or is missing."""
+        program = shutil.which("git") or shutil.which("git", path=_USUAL_FOLDERS)
+        if program is None:
+            return None
+        # GIT_DIR and its kin would point git at the caller's repository.
+        environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_"}
+        try:
+            done = subprocess.run(
+                [program, "-C", self.root, "-c", "core.fsmonitor=false", *arguments],
+                input=os.fsencode(given),
+                capture_output=True,
+                env=environment,
+                timeout=_GIT_SECONDS,
+            )
+        except (OSError, ValueError, subprocess.TimeoutExpired):
+            return None
+        return os.fsdecode(done.stdout) if done.returncode in fine else None
+
+    def _normalise(self, url: str) -> str:
+        """One spelling for the SSH and HTTPS forms of a remote, without credentials."""
+        if url.startswith(("/", ".", "file://")):
+            return os.path.realpath(self.root / url.removeprefix("file://")).removesuffix(".git")
+        address = re.sub(r"^(?:\w[\w+]*://)?(?:[^/]*@)?", "", url)
+        address = re.sub(r":(?:\d+/)?", "/", address, count=1)
+        return address.rstrip("/").removesuffix(".git").lower()
+
+
+def _line_of(file: Path) -> str:
+    return os.fsdecode(file.read_bytes()).strip()

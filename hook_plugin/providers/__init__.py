@@ -1,0 +1,1 @@
+"""Models that hookmem runs or calls."""

@@ -1,0 +1,56 @@
+"""A sentence-embedding model in ONNX form, run on the CPU with mean pooling."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+# What the default model was trained on. Larger windows also cost memory by the square.
+_WINDOW = 256
+_SPECIAL_TOKENS = 2
+
+
+class LocalEmbedder:
+    def __init__(self, weights: Path, tokenizer: Path, limits: Sequence[Path]) -> None:
+        window = min([_WINDOW, *(_stated_window(file) for file in limits if file.is_file())])
+        self.max_tokens = window - _SPECIAL_TOKENS
+        self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        # The file may ask for every text to be cut and padded to 128 tokens.
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 2
+        options.log_severity_level = 4
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(
+            str(weights), options, providers=["CPUExecutionProvider"]
+        )
+        self._inputs = {declared.name for declared in self._session.get_inputs()}
+
+    def token_spans(self, text: str) -> list[tuple[int, int]]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False).offsets)
+
+    def embed(self, text: str) -> bytes:
+        """A unit vector of 32-bit floats.
+
+        One text at a time: a quantised model scales by the whole batch, so batching would make
+        a text's vector depend on its neighbours.
+        """
+        ids = self._tokenizer.encode(text).ids
+        tokens = np.array([ids[:-1][: self.max_tokens + 1] + ids[-1:]], dtype=np.int64)
+        feed = {
+            "input_ids": tokens,
+            "attention_mask": np.ones_like(tokens),
+            "token_type_ids": np.zeros_like(tokens),
+        }
+        output = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
+        vector = output.mean(axis=0) if output.ndim == 2 else output
+        return bytes((vector / (np.linalg.norm(vector) or 1)).astype("<f4").tobytes())
+
+
+def _stated_window(file: Path) -> int:
+    settings = json.loads(file.read_bytes())
+    return int(settings.get("max_seq_length") or settings.get("model_max_length") or _WINDOW)

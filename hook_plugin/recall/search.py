@@ -1,0 +1,147 @@
+"""Hybrid search: keywords and meaning, weighed by salience and age before anything is cut."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from hook_plugin.recall.query import phrases_of
+from hook_plugin.recall.weights import freshness
+from hook_plugin.records import Cell, Item, Status
+from hook_plugin.store.store import Store
+from hook_plugin.words import Gist, gist_of, stem
+
+EXCERPT_CHARS = 1200
+
+_CANDIDATES = 200
+_KEYWORD_SHARE = 0.55
+# An item must hold this much of the query's words, or be this close to it in meaning.
+_MIN_COVERAGE = 0.18
+_MIN_COSINE = 0.28
+_MIN_SHARE_OF_BEST = 0.3
+# In a long query, this many of its rarest words count as all of it.
+_FULL_MATCH_WORDS = 5
+# Word counts in a store of a few items say little, so every store counts as this much larger.
+_PRIOR_ITEMS = 20
+_NEAR_DUPLICATE = 0.9
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    limit: int
+    source: str = "all"
+    cells_only: bool = False
+    history: bool = False
+    # The model's key and the text's vector, when there is a model.
+    meaning: tuple[str, bytes] | None = None
+
+    def admits(self, item: Item) -> bool:
+        if self.source not in ("all", item.source.kind):
+            return False
+        if isinstance(item, Cell):
+            return self.history or item.status is Status.CURRENT
+        return not self.cells_only
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    item: Item
+    score: float
+    closest_at: int | None  # where the chunk nearest in meaning starts
+
+
+def search(stores: Iterable[Store], query: Query, now: datetime) -> list[Item]:
+    phrases = phrases_of(query.text)
+    if not phrases:
+        return []
+    hits = [hit for store in stores for hit in _hits(store, query, phrases, now)]
+    hits.sort(key=lambda hit: (hit.score, hit.item.said_at, hit.item.id), reverse=True)
+    results: list[Item] = []
+    gists: list[Gist] = []
+    for hit in hits:
+        if len(results) == query.limit or hit.score < hits[0].score * _MIN_SHARE_OF_BEST:
+            break
+        text = excerpt(hit.item.text, phrases, hit.closest_at)
+        gist = gist_of(text)
+        if not any(_is_near_duplicate(gist, shown) for shown in gists):
+            results.append(replace(hit.item, text=text, score=hit.score))
+            gists.append(gist)
+    return results
+
+
+def excerpt(text: str, phrases: Sequence[str], closest_at: int | None) -> str:
+    """The part of a long passage that holds the most of the query."""
+    if len(text) <= EXCERPT_CHARS:
+        return text
+    lowered = text.lower()
+    wanted = [re.compile(r"[\W_]*".join(map(stem, phrase.split()))) for phrase in phrases]
+    rarity = {pattern: 1 / (1 + math.log(1 + len(pattern.findall(lowered)))) for pattern in wanted}
+    last = len(text) - EXCERPT_CHARS
+
+    def worth(start: int) -> float:
+        end = start + EXCERPT_CHARS
+        held = sum(rarity[pattern] for pattern in wanted if pattern.search(lowered, start, end))
+        return held + 0.5 * (start == min(closest_at, last) if closest_at is not None else 0)
+
+    starts = {*range(0, last, EXCERPT_CHARS // 3), last, min(closest_at or 0, last)}
+    start = max(sorted(starts), key=worth)
+    # Begin with a whole word.
+    start = max(text.rfind(" ", max(0, start - 30), start) + 1, start - 30) if start else 0
+    end = len(text) if start + 30 >= last else start + EXCERPT_CHARS
+    return ("…" if start else "") + text[start:end].strip() + ("…" if end < len(text) else "")
+
+
+def _hits(store: Store, query: Query, phrases: list[str], now: datetime) -> Iterator[Hit]:
+    reach = max(_CANDIDATES * (5 if query.cells_only else 1), query.limit * 4)
+    bm25 = store.keywords.best(phrases, reach)
+    candidates = set(bm25)
+    closeness: dict[int, tuple[float, int]] = {}
+    if query.meaning:
+        candidates.update(store.vectors.nearest(*query.meaning, reach))
+        closeness = store.vectors.closeness(*query.meaning, candidates)
+    coverage = _coverage(store, phrases, candidates)
+    relevant = [
+        number
+        for number in candidates
+        if coverage[number] >= _MIN_COVERAGE or closeness.get(number, (0,))[0] >= _MIN_COSINE
+    ]
+    best = max(bm25.values(), default=1.0)
+    for number, item in store.items(relevant).items():
+        if query.admits(item):
+            keywords = (bm25.get(number, 0.0) / best + coverage[number]) / 2
+            # An item whose vectors are still to come is judged on its words.
+            cosine, closest_at = closeness.get(number, (keywords / 2, None))
+            relevance = _KEYWORD_SHARE * keywords + (1 - _KEYWORD_SHARE) * max(cosine, 0.0)
+            yield Hit(item, relevance * _importance(item) * freshness(item, now), closest_at)
+
+
+def _coverage(store: Store, phrases: list[str], candidates: set[int]) -> dict[int, float]:
+    """The share of the query that each item holds, with rare words counting for more."""
+    size = store.keywords.size() + _PRIOR_ITEMS
+    held = dict.fromkeys(candidates, 0.0)
+    weights = []
+    for phrase in phrases:
+        holders = store.keywords.holding(phrase)
+        weights.append(math.log(1 + size / (len(holders) + 1)))
+        for number in holders & candidates:
+            held[number] += weights[-1]
+    whole = sum(sorted(weights)[-_FULL_MATCH_WORDS:])
+    return {number: min(1.0, weight / whole) for number, weight in held.items()}
+
+
+def _importance(item: Item) -> float:
+    return 0.85 + 0.15 * item.salience if isinstance(item, Cell) else 0.85
+
+
+def _is_near_duplicate(gist: Gist, shown: Gist) -> bool:
+    """Texts that differ in a value are two statements, however alike the rest is."""
+    ours, theirs = set(gist.words), set(shown.words)
+    ours -= {"user", "assistant"}  # a passage's own labels
+    theirs -= {"user", "assistant"}
+    if any(character.isdigit() for word in ours ^ theirs for character in word):
+        return False
+    alike = len(ours & theirs) >= _NEAR_DUPLICATE * max(1, len(ours | theirs))
+    same_order = len(ours) > 12 or gist.repeats(shown)
+    return alike and same_order and gist.negated & theirs == shown.negated & ours

@@ -1,0 +1,236 @@
+"""The values that pass between layers."""
+
+import hashlib
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+SHORT_ID_LENGTH = 7
+
+
+class TurnKind(StrEnum):
+    PROMPT = "prompt"  # typed by the person; starts an exchange
+    REPLY = "reply"  # the assistant's words
+    ANSWER = "answer"  # the assistant's question, a line break, and the person's answer
+    REJECTION = "rejection"  # the person's reason for refusing an action
+    PLAN = "plan"  # the assistant's plan, approved by the person
+    EDIT = "edit"  # a file was changed
+    COMMAND = "command"  # a shell command was run
+    FAILURE = "failure"  # the edit or command with this id did not happen after all
+
+
+class CellType(StrEnum):
+    FACT = "fact"
+    DECISION = "decision"
+    PREFERENCE = "preference"
+    TASK = "task"
+    RISK = "risk"
+    CODE_REF = "code_ref"
+
+
+class Speaker(StrEnum):
+    USER = "user"
+    AGREED = "agreed"  # the assistant's words with the person's consent
+    ASSISTANT = "assistant"
+
+
+class Status(StrEnum):
+    CURRENT = "current"
+    SUPERSEDED = "superseded"
+    DOUBTFUL = "doubtful"
+    DONE = "done"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Turn:
+    """One thing said or done in a conversation, as a transcript reader reports it."""
+
+    kind: TurnKind
+    id: str
+    text: str = ""
+    at: str | None = None
+    cwd: str | None = None
+    session: str | None = None
+    branch: str | None = None
+    follows: tuple[str, ...] = ()
+    path: str | None = None
+    replaced: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A turn as a passage keeps it: scrubbed, and an edit reduced to checksums of its lines."""
+
+    kind: TurnKind
+    text: str = ""
+    action: str = ""
+    path: str = ""
+    added: tuple[int, ...] = ()
+    removed: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    kind: str = "conversation"
+    path: str | None = None
+    session: str | None = None
+    branch: str | None = None
+    commit: str | None = None
+
+    def to_json(self) -> dict[str, str]:
+        values = {name: getattr(self, name) for name in self.__slots__}
+        return {name: value for name, value in values.items() if value}
+
+
+_SPOKEN = {
+    TurnKind.PROMPT: "User",
+    TurnKind.REPLY: "Assistant",
+    TurnKind.ANSWER: "User, answering",
+    TurnKind.REJECTION: "User, rejecting a step",
+    TurnKind.PLAN: "Plan that the user approved",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """One exchange: a prompt and all that followed it."""
+
+    id: str
+    said_at: str
+    source: Source
+    steps: tuple[Step, ...]
+    parent: str | None = None
+
+    @property
+    def events(self) -> list[Step]:
+        """The steps that really took place."""
+        failed = {step.action for step in self.steps if step.kind is TurnKind.FAILURE}
+        return [step for step in self.steps if step.action not in failed]
+
+    @property
+    def files(self) -> list[str]:
+        return list(dict.fromkeys(step.path for step in self.events if step.path))
+
+    @property
+    def text(self) -> str:
+        parts: list[str] = []
+        last_kind = None
+        for step in self.steps:
+            if step.text:
+                goes_on = step.kind is last_kind is TurnKind.REPLY
+                parts.append(step.text if goes_on else f"{_SPOKEN[step.kind]}: {step.text}")
+                last_kind = step.kind
+        if parts and (files := self.files):
+            parts.append("Files edited: " + ", ".join(files))
+        return "\n\n".join(parts)
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """What one passage says that is worth keeping. Repeats of it make one cell."""
+
+    text: str
+    type: CellType
+    said_by: Speaker
+    salience: float
+    everywhere: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Item:
+    """A cell or a passage, as searches and listings give it."""
+
+    id: str
+    kind: str
+    text: str
+    said_at: str
+    source: Source
+    project: str
+    score: float | None = None
+
+    @property
+    def short_id(self) -> str:
+        return self.id[:SHORT_ID_LENGTH]
+
+    def to_json(self) -> dict[str, Any]:
+        shown = {
+            "id": self.id,
+            "kind": self.kind,
+            "text": self.text,
+            "said_at": self.said_at,
+            "source": self.source.to_json(),
+            "project": self.project,
+        }
+        return shown if self.score is None else {**shown, "score": round(self.score, 4)}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Cell(Item):
+    kind: str = "cell"
+    type: CellType
+    status: Status
+    said_by: Speaker
+    salience: float
+    repeats: int
+    pinned: bool
+    topic: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **Item.to_json(self),
+            "type": self.type,
+            "status": self.status,
+            "topic": self.topic,
+            "said_by": self.said_by,
+            "salience": self.salience,
+            "repeats": self.repeats,
+            "pinned": self.pinned,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    last_at: str
+    subject: str
+    files: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    id: str
+    root: str
+
+    @property
+    def name(self) -> str:
+        return self.root.rstrip("/").rpartition("/")[2] or self.root
+
+
+# The pseudo-project whose store holds the preferences that apply everywhere.
+EVERYWHERE = Project("global", "(all projects)")
+
+
+@dataclass(slots=True)
+class Cursor:
+    """How far a transcript has been read, and what it takes to go on from there."""
+
+    start: int = 0
+    offset: int = 0
+    seal: str = ""
+    reader_state: dict[str, Any] = field(default_factory=dict)
+    exchange_size: int = 0
+
+
+@dataclass(slots=True)
+class IndexReport:
+    transcripts: int = 0
+    passages: int = 0
+    cells: int = 0
+    broken_lines: int = 0
+    unknown_records: int = 0
+    skipped: dict[str, str] = field(default_factory=dict)
+    projects: list[str] = field(default_factory=list)
+
+
+def content_id(*parts: str) -> str:
+    """An id that every machine derives alike from the same content."""
+    return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:20]

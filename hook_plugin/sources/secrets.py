@@ -1,0 +1,85 @@
+"""The built-in scrub rules.
+
+They go by a known prefix or by what stands before the value. Entropy alone is never enough,
+because commit hashes, uuids and long identifiers must survive.
+"""
+
+import re
+
+from hook_plugin.plugins import hookimpl
+
+_PREFIXED = (
+    r"sk-(?:ant|proj|svcacct|admin|or|live|test)-[\w-]{16,}",
+    r"sk-(?=[\w-]{0,40}[0-9A-Z])[\w-]{20,}",
+    r"[sr]k_(?:live|test)_\w{10,}",
+    r"whsec_[\w+/=]{16,}",
+    r"gh[pousr]_[A-Za-z0-9]{20,}",
+    r"github_pat_\w{20,}",
+    r"gl(?:pat|dt|rt|ptt)-[\w.-]{19,}\w",
+    r"(?:xox[abeoprs]|xapp)-[\w-]{10,}",
+    r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b",
+    r"AIza[\w-]{30,}",
+    r"ya29\.[\w.-]{20,}",
+    r"GOCSPX-[\w-]{20,}",
+    r"(?:hf|npm|gsk|r8|sbp|shpat|shpss|lin_api|ntn|dop_v1|dckr_pat)_[A-Za-z0-9]{27,}",
+    r"(?:xai|pplx|tvly)-[A-Za-z0-9]{30,}",
+    r"pypi-AgE[\w-]{20,}",
+    r"hv[sb]\.[\w-]{24,}",
+    r"dapi[0-9a-f]{32}\b",
+    r"SG\.[\w-]{16,}\.[\w-]{16,}",
+    r"AGE-SECRET-KEY-1[A-Z0-9]{40,}",
+    r"\d{8,10}:AA[\w-]{32,}",
+    r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
+)
+
+_PASSWORD = r"pass(?:word|wd|phrase)|(?<![a-z])pwd|(?<=_)pass"
+_KEY = (
+    r"secret|token|credentials?|"
+    r"(?:api|access|account|private|secret|signing|encryption|master|license|auth|app)[ _-]?key"
+    r"(?:_base)?"
+)
+_ASSIGN = r"""\\?["'`*]{0,3}[ \t]{0,20}(?:=>|:=|[:=])[ \t*]{0,20}"""
+# Code that fetches a secret, a type, or a stand-in for the value.
+_REFERENCE = (
+    r"(?![$<{\[(%=]|\*\*\*|(?:str|string|int|bool|boolean|true|false|none|null|nil|undefined|"
+    r"required|optional|await|new)\b|[a-z_]\w{0,40}(?:\.\w{1,40}){0,5}[(\[]|"
+    r"(?:os|process|env|self|this|config|settings|secrets|req|request|args|var)\.)"
+)
+_BARE = r"""[^\s"'`]"""
+_VALUE_END = r"""[^\s"'`,;.)\]}]"""
+_HAS_DIGIT = rf"(?={_BARE}{{0,80}}\d)"
+_NOT_A_WORD = rf"(?={_BARE}{{0,80}}(?:\d|[!@#$%^&*+]{_BARE}|(?-i:[a-z][A-Z])))"
+_QUOTE = r"""\\?(?P<quote>["'`])"""
+
+_RULES = (
+    r"(?s)-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:(?:(?!-----BEGIN ).){0,20000}?-----END [A-Z0-9 ]{1,50}-----|(?:\s+[\w+/=]{16,})*)",
+    rf"(?<![A-Za-z0-9_])(?:{'|'.join(_PREFIXED)})",
+    r"hooks\.slack\.com/(?:services|workflows)/(?P<secret>[\w/]{16,})",
+    r"discord(?:app)?\.com/api/webhooks/(?P<secret>[\w/-]{16,})",
+    r"://[^\s/:@]{0,100}:(?![$<{\[]|\d{1,5}[/?])(?P<secret>[^\s/]{1,200})@",
+    r"://(?P<secret>[A-Za-z0-9_-]{24,200})@",
+    r"(?i)[?&](?:sig|signature|x-amz-signature|key)=(?P<secret>[\w%+/=-]{16,})",
+    rf"(?i)authorization{_ASSIGN}[\"']?(?:bearer|basic|token) +(?P<secret>[\w.~+/=-]{{8,}})",
+    rf"(?i)\bbearer +{_HAS_DIGIT}(?P<secret>[\w.~+/=-]{{16,}})",
+    r"(?i)\bcookie: *(?P<secret>[\w.-]{1,80}=[^\n\"']{8,})",
+    r"\bcurl\b[^\n]{0,200}? (?:-u|--user) +[\"']?[^\s:]{1,80}:(?!\$)(?P<secret>[^\s\"']+)",
+    r"\bmysql\w{0,8}\b[^\n]{0,200}? -p(?!\$)(?P<secret>\S{3,})",
+    rf"(?i)(?:{_PASSWORD}){_ASSIGN}{_QUOTE}{_REFERENCE}(?P<secret>[^\n]{{1,200}}?)(?P=quote)",
+    rf"(?i)(?:{_KEY}){_ASSIGN}{_QUOTE}{_REFERENCE}(?P<secret>{_BARE}{{8,}}+)",
+    # As in an environment file or a connection string, where even a plain word is a value.
+    rf"(?i)(?:{_PASSWORD}|(?-i:SECRET|TOKEN|API_?KEY|(?:SECRET|ACCESS)_KEY))="
+    rf"(?!/){_REFERENCE}(?P<secret>{_BARE}{{3,}}{_VALUE_END})",
+    rf"(?im)^[ \t-]{{0,20}}\w{{0,40}}(?:{_PASSWORD}): +{_REFERENCE}(?P<secret>\S{{4,}}+)[ \t\r]*$",
+    rf"(?i)(?:{_PASSWORD})(?:{_ASSIGN}|(?: (?:for|of|on|to)(?: \S{{1,30}}){{1,4}}?)? "
+    rf"(?:is|was|to):? +[\"'`]?| +){_REFERENCE}{_NOT_A_WORD}(?P<secret>{_BARE}{{5,}}{_VALUE_END})",
+    rf"(?i)(?:{_KEY})(?:{_ASSIGN}| (?:is|was):? +[\"'`]?){_REFERENCE}{_HAS_DIGIT}"
+    r"(?P<secret>[\w+/=~!@#$%^&*-]{10,}+(?:\.[\w-]{6,})*)",
+    rf"(?i)(?:{_KEY})(?:{_ASSIGN}| +[\"'`]?)(?=[\w+/=-]{{0,80}}\d)(?P<secret>[A-Za-z0-9+=]{{24,}})",
+    rf"[A-Z]_KEY{_ASSIGN}[\"']?{_HAS_DIGIT}(?P<secret>[\w+/=-]{{16,}})",
+)
+
+
+@hookimpl
+def hookmem_scrub_rules() -> list[re.Pattern[str]]:
+    return [re.compile(rule) for rule in _RULES]

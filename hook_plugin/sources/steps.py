@@ -1,0 +1,64 @@
+"""Reduce a reader's turn to what may be stored."""
+
+import os
+import re
+import zlib
+from datetime import UTC, datetime
+
+from hook_plugin.records import Step, Turn, TurnKind, content_id
+from hook_plugin.sources.scrub import scrub
+
+MAX_MESSAGE_CHARS = 100_000
+_LINES_PER_EDIT = 40
+# Shorter lines, such as a closing brace, say nothing about which edit they came from.
+_TELLING_LINE = 12
+
+_OUR_SECTION = re.compile(
+    r"<!-- hookmem:start -->(?:(?!<!-- hookmem:start -->).)*?<!-- hookmem:end -->", re.DOTALL
+)
+_OUR_LINE = re.compile(r"^[ \t>]*- \d{4}-\d\d-\d\d, .*\[[0-9a-f]{7}\][ \t]*$", re.MULTILINE)
+
+
+def step_of(turn: Turn, root: str) -> Step | None:
+    """None if nothing is left to keep. Paths below `root` become relative to it."""
+    kind = TurnKind(turn.kind)
+    action = content_id(turn.id)[:8]
+    if kind in (TurnKind.COMMAND, TurnKind.FAILURE):
+        return Step(kind, action=action)
+    if kind is TurnKind.EDIT:
+        path = turn.path or ""
+        inside = os.path.realpath(path) if os.path.isabs(path) else path
+        if inside.startswith(f"{root}/"):
+            path = inside.removeprefix(f"{root}/")
+        new, old = _checksums(turn.text), _checksums(turn.replaced)
+        return Step(
+            kind,
+            action=action,
+            path=scrub(path),
+            added=tuple(sorted(new - old)[:_LINES_PER_EDIT]),
+            removed=tuple(sorted(old - new)[: _LINES_PER_EDIT * 5]),
+        )
+    # Cut twice: first to bound the work, then again so that no secret is left cut in half.
+    text = scrub(turn.text[: MAX_MESSAGE_CHARS * 2])[:MAX_MESSAGE_CHARS]
+    text = _OUR_LINE.sub("", _OUR_SECTION.sub("", text)).strip()
+    return Step(kind, text) if text else None
+
+
+def utc_time(stamp: str | None) -> str | None:
+    """One spelling for every time, so that times sort as text. None if it is not a time."""
+    try:
+        moment = datetime.fromisoformat(stamp or "")
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def _checksums(code: str) -> set[int]:
+    """24 bits a line: enough to see an edit undone, too few to give its text away."""
+    lines = (line.strip() for line in code.split("\n"))
+    return {
+        zlib.crc32(line.encode(errors="replace")) & 0xFFFFFF
+        for line in lines
+        if len(line) >= _TELLING_LINE
+    }

@@ -1,0 +1,120 @@
+"""Stream the turns of a JSON Lines transcript, from where the last read stopped."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from hook_plugin.errors import TranscriptError
+from hook_plugin.plugins import TranscriptReader, hooks
+from hook_plugin.records import Cursor, Turn
+from hook_plugin.textfile import sniff_encoding
+
+MAX_LINE_BYTES = 32 << 20
+_HEAD_RECORDS = 20
+_TURNS_TO_FIND_START = 200
+_SEAL_BYTES = 2048
+
+
+class Transcript:
+    """An open transcript. `broken_lines` and `unknown_records` count what `turns` skipped."""
+
+    def __init__(self, path: Path, stream: BinaryIO) -> None:
+        self.path = path
+        self.broken_lines = self.unknown_records = 0
+        self._stream = stream
+        self._encoding, mark = sniff_encoding(stream.read(256))
+        self._first_byte = len(mark)
+        self._newline = "\n".encode(self._encoding)
+        self._reader = self._choose_reader()
+
+    def opening(self) -> Turn | None:
+        """The first turn that says where the conversation took place, else the first of all."""
+        first = None
+        for turn, *_ in islice(self.turns(Cursor()), _TURNS_TO_FIND_START):
+            if turn.cwd:
+                return turn
+            first = first or turn
+        return first
+
+    def continues(self, cursor: Cursor) -> bool:
+        """False if the file was replaced or cut short since the cursor was sealed."""
+        return cursor.seal == self._seal(cursor.offset)
+
+    def sealed(self, cursor: Cursor) -> Cursor:
+        return replace(cursor, seal=self._seal(cursor.offset))
+
+    def turns(self, cursor: Cursor) -> Iterator[list[Turn]]:
+        """The turns of each record that has any. The cursor moves past every record given."""
+        self.broken_lines = self.unknown_records = 0
+        if self._reader is None:
+            return
+        for end, record in self._records(cursor.offset):
+            cursor.offset = end
+            if record is None:
+                continue
+            turns = self._reader(record, cursor.reader_state)
+            if turns is None:
+                self.unknown_records += 1
+            elif found := list(turns):
+                yield found
+
+    def _choose_reader(self) -> TranscriptReader | None:
+        """None while the file holds no whole record."""
+        head: list[dict[str, Any]] = []
+        for _, record in islice(self._records(0), _HEAD_RECORDS * 50):
+            if record is not None:
+                head.append(record)
+            if len(head) == _HEAD_RECORDS:
+                break
+        reader: TranscriptReader | None = hooks().hookmem_transcript_reader(head=head)
+        if reader is None and (head or self.broken_lines):
+            raise TranscriptError("it is not a Claude Code transcript, and no plugin reads it")
+        return reader
+
+    def _records(self, offset: int) -> Iterator[tuple[int, dict[str, Any] | None]]:
+        """Each line's end and its record, if it has one. A half-written last line is left."""
+        self._stream.seek(max(offset, self._first_byte))
+        while True:
+            line, finished = self._read_line()
+            record = self._parse(line)
+            if record is None and not finished:
+                return
+            if record is None and (line is None or line.strip(b" \t\r\n\0")):
+                self.broken_lines += 1
+            yield self._stream.tell(), record
+
+    def _read_line(self) -> tuple[bytes | None, bool]:
+        """A line, or None for one past the limit, and whether its line end has been written."""
+        pieces: list[bytes] = []
+        size = 0
+        finished = False
+        while not finished and (piece := self._stream.readline(1 << 20)):
+            # In UTF-16 the byte 0x0A also occurs inside other characters.
+            if (size + len(piece)) % len(self._newline):
+                piece += self._stream.read(1)
+            size += len(piece)
+            finished = piece.endswith(self._newline) and size % len(self._newline) == 0
+            if size <= MAX_LINE_BYTES:
+                pieces.append(piece)
+        return (b"".join(pieces) if size <= MAX_LINE_BYTES else None), finished
+
+    def _parse(self, line: bytes | None) -> dict[str, Any] | None:
+        if not line:
+            return None
+        try:
+            value = json.loads(line.decode(self._encoding, errors="replace"))
+        except (ValueError, RecursionError):
+            return None
+        return value if isinstance(value, dict) else None
+
+    def _seal(self, offset: int) -> str:
+        """A digest of the file's identity and of both ends of the part that was read."""
+        descriptor = self._stream.fileno()
+        length = min(offset, _SEAL_BYTES)
+        ends = os.pread(descriptor, length, 0) + os.pread(descriptor, length, offset - length)
+        return f"{os.fstat(descriptor).st_ino}:{hashlib.sha256(ends).hexdigest()[:20]}"

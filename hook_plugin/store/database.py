@@ -1,0 +1,151 @@
+"""The one way to open a database: WAL, a busy timeout, migrations and backups."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import apsw
+
+from hook_plugin.errors import StoreError
+from hook_plugin.home import make_private_folder
+
+_BUSY_SECONDS = 10
+_DAILY_BACKUPS = 3
+
+
+class Database:
+    def __init__(self, path: Path, migrations: Sequence[str]) -> None:
+        self.path = path
+        with self._explained():
+            if not path.exists():
+                make_private_folder(path.parent)
+                # SQLite gives its side files the mode of this one. Only when new, because
+                # closing any descriptor of a file drops the locks that this process has on it.
+                os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
+            self.connection = apsw.Connection(str(path))
+        try:
+            self.connection.set_busy_timeout(_BUSY_SECONDS * 1000)
+            self.run("PRAGMA secure_delete = ON")
+            if self._known_version(migrations) < len(migrations):
+                self._migrate(migrations)
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def run(self, sql: str, *values: Any) -> list[Any]:
+        with self._explained():
+            return self.connection.execute(sql, values or None).fetchall()
+
+    def value(self, sql: str, *values: Any) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.run(sql, *values)
+        return rows[0][0] if rows else None
+
+    def column(self, sql: str, *values: Any) -> list[Any]:
+        return [row[0] for row in self.run(sql, *values)]
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        # IMMEDIATE, because a read that turns into a write ignores the busy timeout.
+        self.run("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.run("COMMIT")
+        finally:
+            if self.connection.in_transaction:
+                self.run("ROLLBACK")
+
+    def back_up_daily(self) -> None:
+        name = f"daily-{time.strftime('%Y-%m-%d')}"
+        if not self._backup_path(name).exists():
+            self._back_up(name)
+        pattern = self._backup_path("daily-*")
+        for old in sorted(pattern.parent.glob(pattern.name))[:-_DAILY_BACKUPS]:
+            old.unlink()
+
+    def _known_version(self, migrations: Sequence[str]) -> int:
+        version: int = self.value("PRAGMA user_version")
+        if version > len(migrations):
+            raise StoreError(
+                f"{self.path} was written by a newer hookmem (schema {version}; this one reads "
+                f"up to {len(migrations)}). It was left untouched. Upgrade hookmem to open it."
+            )
+        return version
+
+    def _migrate(self, migrations: Sequence[str]) -> None:
+        self._use_wal()
+        if version := self._known_version(migrations):
+            self._back_up(f"schema-{version}")
+        with self.transaction():
+            # Asked again, since another process may have migrated while this one waited.
+            for migration in migrations[self._known_version(migrations) :]:
+                self.run(migration)
+            self.run(f"PRAGMA user_version = {len(migrations)}")
+
+    def _use_wal(self) -> None:
+        """Switching to WAL ignores the busy timeout, so racing first opens must try again."""
+        deadline = time.monotonic() + _BUSY_SECONDS
+        with self._explained():
+            while True:
+                try:
+                    self.connection.execute("PRAGMA journal_mode = WAL").fetchall()
+                    return
+                except apsw.BusyError:
+                    if time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.01)
+
+    def _backup_path(self, name: str) -> Path:
+        return self.path.parent / "backups" / f"{self.path.stem}-{name}.db"
+
+    def _back_up(self, name: str) -> None:
+        target = self._backup_path(name)
+        draft = target.with_suffix(f".{os.getpid()}.draft")
+        with self._explained():
+            make_private_folder(target.parent)
+            draft.touch(mode=0o600)
+            copy = apsw.Connection(str(draft))
+            try:
+                with copy.backup("main", self.connection, "main") as backup:
+                    backup.step()
+                copy.close()
+                draft.replace(target)
+            finally:
+                copy.close()
+                draft.unlink(missing_ok=True)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (apsw.CorruptError, apsw.NotADBError) as error:
+            raise StoreError(
+                f"{self.path} is damaged ({error}) and was left as it is. Run `hookmem daemon "
+                f"stop`, move it aside, and put a copy from {self.path.parent / 'backups'} in its "
+                "place, or learn again with `hookmem index ~/.claude/projects`."
+            ) from error
+        except apsw.BusyError as error:
+            raise StoreError(f"{self.path} is locked by another process. Try again.") from error
+        except (
+            apsw.FullError,
+            apsw.ReadOnlyError,
+            apsw.CantOpenError,
+            apsw.IOError,
+            OSError,
+        ) as error:
+            raise StoreError(
+                f"{self.path} cannot be used: {error}. "
+                "Check that its folder is writable and that the disk has room."
+            ) from error

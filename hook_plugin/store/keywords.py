@@ -1,0 +1,52 @@
+"""The keyword index over cells and passages. Text is only ever searched for as a quoted phrase."""
+
+import json
+from collections.abc import Iterable
+
+from hook_plugin.store.database import Database
+from hook_plugin.words import index_text
+
+
+def quoted(phrase: str) -> str:
+    return '"' + phrase.replace('"', '""') + '"'
+
+
+class Keywords:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def put(self, item_id: str, kind: str, text: str) -> None:
+        if self._db.value("SELECT text FROM items WHERE id = ?", item_id) == text:
+            return
+        self.drop(item_id)
+        if text:
+            number = self._db.value(
+                "INSERT INTO items (id, kind, text) VALUES (?, ?, ?) RETURNING number",
+                *(item_id, kind, text),
+            )
+            self._db.run(
+                "INSERT INTO item_words (rowid, words) VALUES (?, ?)", number, index_text(text)
+            )
+
+    def drop(self, item_id: str) -> None:
+        for number in self._db.column("DELETE FROM items WHERE id = ? RETURNING number", item_id):
+            self._db.run("DELETE FROM item_words WHERE rowid = ?", number)
+
+    def size(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM items"))
+
+    def best(self, phrases: Iterable[str], limit: int) -> dict[int, float]:
+        """BM25 scores of the items that hold any of the phrases. Higher is better."""
+        query = " OR ".join(map(quoted, phrases))
+        sql = "SELECT rowid, -rank FROM item_words(?) ORDER BY rank LIMIT ?"
+        return dict(self._db.run(sql, query, limit)) if query else {}
+
+    def holding(self, phrase: str) -> set[int]:
+        return set(self._db.column("SELECT rowid FROM item_words(?)", quoted(phrase)))
+
+    def rows(self, numbers: Iterable[int]) -> list[tuple[int, str, str, str]]:
+        return self._db.run(
+            "SELECT number, id, kind, text FROM items"
+            " WHERE number IN (SELECT value FROM json_each(?))",
+            json.dumps(list(numbers)),
+        )

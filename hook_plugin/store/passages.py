@@ -1,0 +1,176 @@
+"""Passages: stored once each, however many transcripts carry a copy."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from hook_plugin.records import Conversation, Passage, Source, Step, TurnKind, content_id
+from hook_plugin.store.database import Database
+from hook_plugin.store.keywords import Keywords
+
+_SOURCE = "kind, path, session, branch, commit_id"
+_PASSAGES_FOR_FILES = 30
+
+
+class Passages:
+    def __init__(self, database: Database, keywords: Keywords) -> None:
+        self._db = database
+        self._keywords = keywords
+
+    def get(self, passage_id: str | None) -> Passage | None:
+        sql = f"SELECT said_at, steps, parent, {_SOURCE} FROM passages WHERE id = ?"
+        for said_at, steps, parent, *source in self._db.run(sql, passage_id):
+            return Passage(str(passage_id), said_at, Source(*source), _decode(steps), parent)
+        return None
+
+    def origin(self, passage_id: str) -> tuple[str, Source] | None:
+        sql = f"SELECT said_at, {_SOURCE} FROM passages WHERE id = ?"
+        for said_at, *source in self._db.run(sql, passage_id):
+            return said_at, Source(*source)
+        return None
+
+    def identify(self, passage: Passage, fingerprint: str | None) -> str:
+        """The id to store it under: that of its copy, if there is one."""
+        known = self.get(passage.id)
+        if known is None:
+            # A fork may give its copies new record ids. Their time and words stay.
+            sql = "SELECT id FROM passages WHERE fingerprint = ?"
+            return str(self._db.value(sql, fingerprint) or passage.id)
+        differs = bool(known.steps) and known.steps[0] != passage.steps[0]
+        if differs and known.source.session != passage.source.session:
+            return content_id(passage.id, passage.source.session or "")
+        return passage.id
+
+    def save(self, passage: Passage, fingerprint: str | None) -> bool:
+        """Store an exchange, or what this copy adds to it. True if it is new."""
+        known = self.get(passage.id)
+        if known is not None:
+            rewritten = bool(known.steps) and known.steps[0] != passage.steps[0]
+            self._update(replace(known, steps=()) if rewritten else known, passage.steps)
+            if known.parent is None and passage.parent not in (None, passage.id):
+                self._db.run(
+                    "UPDATE passages SET parent = ?, judged_by = '' WHERE id = ?",
+                    *(passage.parent, passage.id),
+                )
+            return False
+        source = passage.source
+        self._db.run(
+            f"INSERT INTO passages (id, parent, said_at, fingerprint, steps, files, {_SOURCE})"
+            " VALUES (?, ?, ?, ?, '[]', '[]', ?, ?, ?, ?, ?)",
+            *(passage.id, passage.parent, passage.said_at, fingerprint),
+            *(source.kind, source.path, source.session, source.branch, source.commit),
+        )
+        self._db.run(
+            "INSERT INTO conversations VALUES (?1, ?2)"
+            " ON CONFLICT DO UPDATE SET last_at = max(last_at, ?2)",
+            *(source.session, passage.said_at),
+        )
+        self._update(replace(passage, steps=()), passage.steps)
+        return True
+
+    def extend(self, passage_id: str, steps: tuple[Step, ...]) -> None:
+        if known := self.get(passage_id):
+            self._update(known, steps)
+
+    def withdraw(self, passage_id: str) -> None:
+        """The row stays, without its words, so that a copy elsewhere cannot bring it back."""
+        self._db.run(
+            "UPDATE passages SET withdrawn = 1, steps = '[]', files = '[]', subject = '',"
+            " findings = NULL, judged_by = '' WHERE id = ?",
+            passage_id,
+        )
+        self._keywords.drop(passage_id)
+
+    def unjudged(self, judges: tuple[str, ...], limit: int, path: str | None) -> list[Passage]:
+        """Passages last judged by one of these, in the order read; with a path, only its own."""
+        found: list[str] = []
+        for judge in judges:
+            found += self._db.column(
+                "SELECT id FROM passages WHERE judged_by = ?1 AND (?2 IS NULL OR path = ?2)"
+                " ORDER BY number LIMIT ?3",
+                *(judge, path, limit),
+            )
+        return [passage for passage in map(self.get, found[:limit]) if passage]
+
+    def count_unjudged(self, judges: tuple[str, ...]) -> int:
+        sql = "SELECT count(*) FROM passages WHERE judged_by = ?"
+        return sum(self._db.value(sql, judge) for judge in judges)
+
+    def record_findings(self, passage_id: str, judge: str, subject: str, findings: Any) -> None:
+        self._db.run(
+            "UPDATE passages SET judged_by = ?, subject = ?, findings = ? WHERE id = ?",
+            *(judge, subject, json.dumps(findings, ensure_ascii=False), passage_id),
+        )
+
+    def findings(self, passage_id: str) -> Any:
+        stored = self._db.value("SELECT findings FROM passages WHERE id = ?", passage_id)
+        return stored and json.loads(stored)
+
+    def before(self, passage_id: str, reach: int) -> list[str]:
+        return self._db.column(
+            "WITH RECURSIVE chain (id, distance) AS (VALUES (?, 0) UNION ALL"
+            " SELECT parent, distance + 1 FROM chain JOIN passages USING (id) WHERE distance < ?)"
+            " SELECT id FROM chain WHERE distance > 0 AND id IS NOT NULL",
+            *(passage_id, reach),
+        )
+
+    def findings_after(self, passage_id: str, reach: int) -> list[tuple[int, Any]]:
+        """The findings of the exchanges that followed, each with its distance."""
+        rows = self._db.run(
+            "WITH RECURSIVE chain (id, distance, findings) AS (VALUES (?, 0, NULL) UNION ALL"
+            " SELECT passages.id, distance + 1, passages.findings"
+            " FROM chain JOIN passages ON parent = chain.id WHERE distance < ? AND NOT withdrawn)"
+            " SELECT distance, findings FROM chain WHERE findings IS NOT NULL",
+            *(passage_id, reach),
+        )
+        return [(distance, json.loads(findings)) for distance, findings in rows]
+
+    def recent_conversations(self, limit: int) -> list[Conversation]:
+        rows = self._db.run(
+            "SELECT session, last_at, (SELECT subject FROM passages"
+            "  WHERE session = conversations.session AND subject != '' ORDER BY said_at, number"
+            "  LIMIT 1) AS subject"
+            " FROM conversations WHERE subject IS NOT NULL ORDER BY last_at DESC LIMIT ?",
+            limit,
+        )
+        return [Conversation(at, subject, self._files(session)) for session, at, subject in rows]
+
+    def _files(self, session: str) -> list[str]:
+        """The files that a conversation edited towards its end, those most often edited first."""
+        return self._db.column(
+            "SELECT value FROM (SELECT files FROM passages WHERE session = ?"
+            " ORDER BY said_at DESC LIMIT ?), json_each(files)"
+            " GROUP BY value ORDER BY count(*) DESC, value",
+            *(session, _PASSAGES_FOR_FILES),
+        )
+
+    def _update(self, known: Passage, steps: tuple[Step, ...]) -> None:
+        grown = replace(known, steps=tuple(dict.fromkeys(known.steps + steps)))
+        if grown.steps == known.steps:
+            return
+        if self._db.run(
+            "UPDATE passages SET steps = ?, files = ?, judged_by = ''"
+            " WHERE id = ? AND NOT withdrawn RETURNING 1",
+            *(_encode(grown.steps), json.dumps(grown.files), known.id),
+        ):
+            self._keywords.put(known.id, "passage", grown.text)
+
+
+def _encode(steps: tuple[Step, ...]) -> str:
+    fields = ({name: getattr(step, name) for name in step.__slots__} for step in steps)
+    compact = [{name: value for name, value in step.items() if value} for step in fields]
+    return json.dumps(compact, ensure_ascii=False, separators=(",", ":"))
+
+
+def _decode(stored: str) -> tuple[Step, ...]:
+    return tuple(
+        Step(
+            TurnKind(step["kind"]),
+            step.get("text", ""),
+            step.get("action", ""),
+            step.get("path", ""),
+            tuple(step.get("added", ())),
+            tuple(step.get("removed", ())),
+        )
+        for step in json.loads(stored)
+    )

@@ -1,0 +1,167 @@
+"""Which project a folder belongs to."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from hook_plugin.errors import HookmemError
+from hook_plugin.project import Checkout, Identity
+from hook_plugin.records import Project
+from hook_plugin.store.registry import Registry
+
+# Where Claude Code, and people by convention, keep a repository's short-lived worktrees.
+_WORKTREE = re.compile(r"/(?:\.claude/worktrees|\.worktrees)/[^/]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A project, and the top folder of the working tree that was asked about."""
+
+    project: Project
+    root: Path
+    checkout: Checkout | None = None
+
+
+def real_path(folder: str | Path) -> Path:
+    """A relative `cwd` in a transcript is taken from `/`, so that every process reads it alike."""
+    return Path(os.path.realpath(os.path.join("/", folder)))
+
+
+def top_folder(folder: str) -> Path:
+    """Where the folder's project lies, as far as the disk alone can tell."""
+    path = real_path(folder)
+    checkout = _checkout_of(path)
+    return checkout.main_root if checkout else Path(_WORKTREE.split(str(path))[0] or "/")
+
+
+def place_of(registry: Registry, folder: str | Path, began_in: Place | None = None) -> Place:
+    """Registers the project if it is new. `began_in` claims its subfolders that are gone."""
+    path = real_path(folder)
+    if not os.path.isdir(path):
+        return _of_gone_folder(registry, path, began_in)
+    if checkout := _checkout_of(path):
+        return _of_checkout(registry, checkout)
+    return Place(_known_folder(registry, path) or _add_project(registry, path), path)
+
+
+def place_named(registry: Registry, name: str | Path) -> Place:
+    """A folder, or the end of a known project's path. A typing mistake registers nothing."""
+    path = Path(os.path.abspath(os.path.expanduser(name)))
+    if os.path.isdir(path) or _known_folder(registry, real_path(path)):
+        return place_of(registry, path)
+    ending = "/" + str(name).strip("/")
+    matches = [project for project in registry.projects() if project.root.endswith(ending)]
+    if len(matches) > 1:
+        roots = ", ".join(project.root for project in matches)
+        raise HookmemError(f"{name} could be any of {roots}. Give the whole path.")
+    if matches:
+        return place_of(registry, matches[0].root)
+    if _WORKTREE.search(str(path)):
+        return place_of(registry, path)
+    raise HookmemError(
+        f"{name} is neither a folder nor a known project. `hookmem status` lists the projects."
+    )
+
+
+def _checkout_of(path: Path) -> Checkout | None:
+    checkout = Checkout.holding(path)
+    # A repository of dotfiles does not make everything in the home folder one project.
+    if checkout and checkout.root == real_path(Path.home()) != path:
+        return None
+    return checkout
+
+
+def _of_gone_folder(registry: Registry, path: Path, began_in: Place | None) -> Place:
+    worktree = _WORKTREE.search(str(path))
+    if worktree and worktree.start():
+        owner = place_of(registry, str(path)[: worktree.start()], began_in)
+        return Place(owner.project, Path(str(path)[: worktree.end()]))
+    for folder in (path, *path.parents):
+        if os.path.isdir(folder):
+            if checkout := _checkout_of(folder / "gone"):
+                return _of_checkout(registry, checkout)
+            break
+        if began_in and folder == began_in.root:
+            return began_in
+        project = _known_folder(registry, folder)
+        if project and (folder == path or _is_repository(registry, project)):
+            return Place(project, folder)
+    return Place(_add_project(registry, path), path)
+
+
+def _of_checkout(registry: Registry, checkout: Checkout) -> Place:
+    project_id = registry.value(
+        "SELECT project FROM checkouts WHERE git_folder = ? AND stamp = ?",
+        *(str(checkout.git_folder), checkout.stamp),
+    ) or _register_checkout(registry, checkout)
+    project = registry.project(project_id)
+    if _known_folder(registry, checkout.root) != project:
+        registry.run("INSERT OR REPLACE INTO folders VALUES (?, ?)", str(checkout.root), project_id)
+    return Place(project, checkout.root, checkout)
+
+
+def _register_checkout(registry: Registry, checkout: Checkout) -> str:
+    identity = checkout.identity()
+    root = str(checkout.main_root)
+    with registry.transaction():
+        project_id = _recognise(registry, checkout, identity) or _new_id()
+        registry.run(
+            "INSERT INTO projects (id, root) VALUES (?, ?) ON CONFLICT DO NOTHING", project_id, root
+        )
+        if not os.path.isdir(registry.project(project_id).root):
+            registry.run("UPDATE projects SET root = ? WHERE id = ?", root, project_id)
+        registry.run("INSERT OR REPLACE INTO folders VALUES (?, ?)", root, project_id)
+        registry.run(
+            "INSERT OR REPLACE INTO checkouts VALUES (?, ?, ?, ?, ?, ?)",
+            *(str(checkout.git_folder), project_id, checkout.stamp),
+            *(identity.remote, identity.root_commit, identity.head),
+        )
+    return project_id
+
+
+def _recognise(registry: Registry, checkout: Checkout, identity: Identity) -> str | None:
+    here = str(checkout.git_folder)
+    rows = registry.run(
+        "SELECT * FROM checkouts WHERE git_folder = ?1 OR remote = nullif(?2, '')"
+        " OR root_commit = nullif(?3, '') ORDER BY git_folder = ?1 DESC, remote = ?2 DESC",
+        *(here, identity.remote, identity.root_commit),
+    )
+    for git_folder, project_id, stamp, remote, root_commit, head in rows:
+        if remote and remote == identity.remote:
+            return str(project_id)
+        if git_folder == here:
+            git_works = checkout.git("rev-parse", "--git-dir") is not None
+            if not root_commit or not git_works or checkout.has_commit(root_commit):
+                return str(project_id)
+        elif not os.path.isdir(git_folder):
+            # Moved, unless all that the two share is a template's first commit.
+            other_remote = remote and identity.remote
+            shares_more = head != root_commit and not other_remote and checkout.has_commit(head)
+            if stamp == checkout.stamp or shares_more:
+                return str(project_id)
+    plain = _known_folder(registry, checkout.main_root)
+    return plain.id if plain and not _is_repository(registry, plain) else None
+
+
+def _known_folder(registry: Registry, path: Path) -> Project | None:
+    project_id = registry.value("SELECT project FROM folders WHERE path = ?", str(path))
+    return registry.project(project_id) if project_id else None
+
+
+def _is_repository(registry: Registry, project: Project) -> bool:
+    return bool(registry.value("SELECT 1 FROM checkouts WHERE project = ?", project.id))
+
+
+def _add_project(registry: Registry, path: Path) -> Project:
+    with registry.transaction():
+        project = _known_folder(registry, path) or Project(_new_id(), str(path))
+        registry.run(
+            "INSERT OR IGNORE INTO projects (id, root) VALUES (?, ?)", project.id, project.root
+        )
+        registry.run("INSERT OR IGNORE INTO folders VALUES (?, ?)", str(path), project.id)
+    return project
+
+
+def _new_id() -> str:
+    return os.urandom(8).hex()

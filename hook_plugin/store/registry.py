@@ -1,0 +1,140 @@
+"""What spans projects: which there are, what may be read, and where sections were written."""
+
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from hook_plugin.home import Home
+from hook_plugin.records import Project
+from hook_plugin.store.database import Database
+from hook_plugin.store.schema import REGISTRY_MIGRATIONS
+
+
+@dataclass(frozen=True, slots=True)
+class Placement:
+    """A file that holds a memory section, with all that was added for its sake."""
+
+    path: Path
+    root: Path
+    project_id: str
+    created: tuple[str, ...] = ()
+    exclude_file: str | None = None
+    exclude_line: str | None = None
+
+
+def stamp_of(transcript: Path) -> str:
+    status = transcript.stat()
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+class Registry(Database):
+    def __init__(self, home: Home) -> None:
+        super().__init__(home.registry, REGISTRY_MIGRATIONS)
+
+    def project(self, project_id: str) -> Project:
+        return Project(project_id, self.value("SELECT root FROM projects WHERE id = ?", project_id))
+
+    def projects(self) -> list[Project]:
+        """Those that have ever had anything to learn."""
+        sql = "SELECT id, root FROM projects WHERE settled_for IS NOT NULL ORDER BY root"
+        return [Project(*row) for row in self.run(sql)]
+
+    def unsettled(self, setup: str) -> list[Project]:
+        sql = "SELECT id, root FROM projects WHERE settled_for != ? ORDER BY rowid"
+        return [Project(*row) for row in self.run(sql, setup)]
+
+    def mark(self, project: Project, settled_for: str) -> None:
+        self.run(
+            "INSERT INTO projects (id, root, settled_for) VALUES (?1, ?2, ?3)"
+            " ON CONFLICT DO UPDATE SET settled_for = ?3 WHERE settled_for IS NOT ?3",
+            *(project.id, project.root, settled_for),
+        )
+
+    def announced(self, project: Project) -> int:
+        return int(self.value("SELECT announced FROM projects WHERE id = ?", project.id) or 0)
+
+    def set_announced(self, project: Project, mark: int) -> None:
+        self.run("UPDATE projects SET announced = ? WHERE id = ?", mark, project.id)
+
+    def accounts(self) -> dict[Path, bool]:
+        """Claude Code's folders that we are installed in, and whether history was allowed."""
+        rows = self.run("SELECT folder, history FROM accounts")
+        return {Path(folder): bool(history) for folder, history in rows}
+
+    def add_account(self, folder: Path, history: bool, off_limits: Iterable[Path]) -> None:
+        """What these transcripts hold today will be read only when asked for by name."""
+        with self.transaction():
+            self.run("INSERT OR REPLACE INTO accounts VALUES (?, ?)", str(folder), history)
+            for transcript in off_limits:
+                self.set_watermark(transcript, transcript.stat().st_size)
+
+    def forget_accounts(self) -> None:
+        self.run("DELETE FROM accounts")
+
+    def watermark(self, transcript: Path) -> int:
+        sql = "SELECT watermark FROM transcripts WHERE path = ?"
+        return int(self.value(sql, str(transcript)) or 0)
+
+    def set_watermark(self, transcript: Path, offset: int) -> None:
+        self.run(
+            "INSERT INTO transcripts (path, watermark, seen) VALUES (?1, ?2, ?3)"
+            " ON CONFLICT DO UPDATE SET watermark = ?2, seen = ?3",
+            *(str(transcript), offset, stamp_of(transcript)),
+        )
+
+    def seen(self) -> dict[str, str]:
+        return dict(self.run("SELECT path, seen FROM transcripts"))
+
+    def was_seen(self, transcript: Path, stamp: str) -> bool:
+        sql = "SELECT 1 FROM transcripts WHERE path = ? AND seen = ? AND problem IS NULL"
+        return bool(self.value(sql, str(transcript), stamp))
+
+    def record_read(
+        self,
+        transcript: Path,
+        stamp: str | None,
+        broken_lines: int = 0,
+        unknown_records: int = 0,
+        problem: str | None = None,
+    ) -> None:
+        self.run(
+            "INSERT INTO transcripts (path) VALUES (?) ON CONFLICT DO NOTHING;"
+            "UPDATE transcripts SET seen = ?, broken_lines = broken_lines + ?,"
+            " unknown_records = unknown_records + ?, problem = ?,"
+            " read_at = strftime('%Y-%m-%dT%H:%M:%SZ') WHERE path = ?",
+            *(str(transcript), stamp, broken_lines, unknown_records, problem, str(transcript)),
+        )
+
+    def problems(self) -> dict[str, str]:
+        """Transcripts that were set aside and still exist, each with the reason."""
+        rows = self.run("SELECT path, problem FROM transcripts WHERE problem IS NOT NULL")
+        return {path: problem for path, problem in rows if os.path.lexists(path)}
+
+    def reading_totals(self) -> dict[str, int | str | None]:
+        row = self.run(
+            "SELECT count(read_at), max(read_at), coalesce(sum(broken_lines), 0),"
+            " coalesce(sum(unknown_records), 0) FROM transcripts WHERE problem IS NULL"
+        )[0]
+        names = ("read", "last_read_at", "broken_lines", "unknown_records")
+        return dict(zip(names, row, strict=True))
+
+    def placements(self, project: Project | None = None) -> list[Placement]:
+        rows = self.run(
+            "SELECT * FROM sections WHERE ?1 IS NULL OR project = ?1", project and project.id
+        )
+        return [
+            Placement(Path(path), Path(root), project_id, tuple(json.loads(created)), *exclusion)
+            for path, root, project_id, created, *exclusion in rows
+        ]
+
+    def add_placement(self, placement: Placement) -> None:
+        self.run(
+            "INSERT OR REPLACE INTO sections VALUES (?, ?, ?, ?, ?, ?)",
+            *(str(placement.path), str(placement.root), placement.project_id),
+            *(json.dumps(placement.created), placement.exclude_file, placement.exclude_line),
+        )
+
+    def drop_placement(self, placement: Placement) -> None:
+        self.run("DELETE FROM sections WHERE path = ?", str(placement.path))

@@ -1,0 +1,113 @@
+"""The schemas, as ordered migrations. Never change a released one: append another."""
+
+PROJECT_MIGRATIONS = (
+    """
+    CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+    -- Transcripts that began in this project, and the exchanges of each that still stand.
+    CREATE TABLE transcripts (
+        number INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, cursor TEXT NOT NULL
+    );
+    CREATE TABLE thread (
+        position INTEGER PRIMARY KEY AUTOINCREMENT,
+        transcript INTEGER NOT NULL, project TEXT NOT NULL, passage TEXT NOT NULL
+    );
+    CREATE INDEX thread_by_transcript ON thread (transcript);
+    -- The records that a prompt came after. A second prompt after one of them is a rewind.
+    CREATE TABLE branch_points (
+        transcript INTEGER NOT NULL, record TEXT NOT NULL, position INTEGER NOT NULL,
+        PRIMARY KEY (transcript, record)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE passages (
+        number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, parent TEXT, said_at TEXT NOT NULL,
+        kind TEXT NOT NULL, path TEXT, session TEXT, branch TEXT, commit_id TEXT,
+        steps TEXT NOT NULL, files TEXT NOT NULL, fingerprint TEXT,
+        withdrawn INTEGER NOT NULL DEFAULT 0,
+        -- Which extractor made `subject` and `findings`. Empty while they are out of date.
+        judged_by TEXT NOT NULL DEFAULT '', subject TEXT NOT NULL DEFAULT '', findings TEXT
+    );
+    CREATE INDEX passages_by_parent ON passages (parent);
+    CREATE INDEX passages_by_session ON passages (session, said_at);
+    CREATE INDEX passages_by_fingerprint ON passages (fingerprint);
+    CREATE INDEX passages_by_judge ON passages (judged_by);
+    CREATE TABLE conversations (session TEXT PRIMARY KEY, last_at TEXT NOT NULL);
+    CREATE INDEX conversations_by_time ON conversations (last_at);
+
+    -- A row for each time that a statement was made. A cell is derived from its evidence.
+    CREATE TABLE evidence (
+        id TEXT PRIMARY KEY, cell INTEGER NOT NULL, passage TEXT NOT NULL,
+        text TEXT NOT NULL, type TEXT NOT NULL, said_by TEXT NOT NULL, salience REAL NOT NULL,
+        said_at TEXT NOT NULL, source TEXT NOT NULL, fullness INTEGER NOT NULL
+    );
+    CREATE INDEX evidence_by_cell ON evidence (cell);
+    CREATE INDEX evidence_by_passage ON evidence (passage);
+    CREATE TABLE cells (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE,
+        text TEXT NOT NULL, type TEXT NOT NULL, said_by TEXT NOT NULL, salience REAL NOT NULL,
+        said_at TEXT NOT NULL, source TEXT NOT NULL, repeats INTEGER NOT NULL,
+        pinned INTEGER NOT NULL DEFAULT 0, status TEXT NOT NULL DEFAULT 'current',
+        successor TEXT, topic TEXT
+    );
+    CREATE INDEX cells_by_time ON cells (said_at);
+    CREATE INDEX cells_by_weight ON cells (pinned, salience + 0.1 * min(repeats, 5), said_at);
+    -- What people did to a cell, in order. Tied to evidence, so that it follows the statement.
+    CREATE TABLE changes (
+        number INTEGER PRIMARY KEY, evidence TEXT NOT NULL, made_at TEXT NOT NULL,
+        field TEXT NOT NULL, value
+    );
+    CREATE INDEX changes_by_evidence ON changes (evidence);
+
+    -- From here on, everything can be rebuilt from the tables above.
+    CREATE TABLE items (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL,
+        text TEXT NOT NULL, embedded INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX items_to_embed ON items (embedded, kind);
+    CREATE VIRTUAL TABLE item_words
+        USING fts5 (words, tokenize = 'porter unicode61 remove_diacritics 2');
+    -- The content words of each cell, to find the one that a new statement repeats.
+    CREATE VIRTUAL TABLE cell_gists USING fts5 (words);
+    CREATE TABLE chunks (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, item INTEGER NOT NULL,
+        start INTEGER NOT NULL, end INTEGER NOT NULL, hash TEXT NOT NULL
+    );
+    CREATE INDEX chunks_by_item ON chunks (item);
+    CREATE INDEX chunks_by_hash ON chunks (hash);
+    CREATE TABLE embeddings (
+        model TEXT NOT NULL, hash TEXT NOT NULL, vector BLOB NOT NULL, PRIMARY KEY (model, hash)
+    );
+    -- Vectors still to be deleted: only a connection that has loaded sqlite-vec can do it.
+    CREATE TABLE dropped_chunks (number INTEGER PRIMARY KEY, hash TEXT NOT NULL);
+    CREATE TRIGGER item_dropped AFTER DELETE ON items BEGIN
+        INSERT INTO dropped_chunks SELECT number, hash FROM chunks WHERE item = old.number;
+        DELETE FROM chunks WHERE item = old.number;
+    END;
+    """,
+)
+
+REGISTRY_MIGRATIONS = (
+    """
+    CREATE TABLE projects (
+        id TEXT PRIMARY KEY, root TEXT NOT NULL,
+        -- The set-up under which nothing was left to learn. Empty while there is work.
+        settled_for TEXT, announced INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE TABLE folders (path TEXT PRIMARY KEY, project TEXT NOT NULL);
+    CREATE TABLE checkouts (
+        git_folder TEXT PRIMARY KEY, project TEXT NOT NULL, stamp TEXT NOT NULL,
+        remote TEXT NOT NULL, root_commit TEXT NOT NULL, head TEXT NOT NULL
+    );
+    -- Claude Code's folders that we are installed in, and whether their history may be learned.
+    CREATE TABLE accounts (folder TEXT PRIMARY KEY, history INTEGER NOT NULL);
+    CREATE TABLE transcripts (
+        path TEXT PRIMARY KEY, watermark INTEGER NOT NULL DEFAULT 0, seen TEXT,
+        broken_lines INTEGER NOT NULL DEFAULT 0, unknown_records INTEGER NOT NULL DEFAULT 0,
+        problem TEXT, read_at TEXT
+    );
+    CREATE TABLE sections (
+        path TEXT PRIMARY KEY, root TEXT NOT NULL, project TEXT NOT NULL, created TEXT NOT NULL,
+        exclude_file TEXT, exclude_line TEXT
+    );
+    """,
+)

@@ -1,0 +1,63 @@
+"""One project's database."""
+
+from collections.abc import Iterable
+
+from hook_plugin.home import Home
+from hook_plugin.records import Item, Project
+from hook_plugin.store.cells import Cells
+from hook_plugin.store.database import Database
+from hook_plugin.store.keywords import Keywords
+from hook_plugin.store.passages import Passages
+from hook_plugin.store.schema import PROJECT_MIGRATIONS
+from hook_plugin.store.vectors import Vectors
+
+
+class Store(Database):
+    def __init__(self, home: Home, project: Project) -> None:
+        super().__init__(home.database(project.id), PROJECT_MIGRATIONS)
+        self.project = project
+        self.keywords = Keywords(self)
+        self.vectors = Vectors(self)
+        self.passages = Passages(self, self.keywords)
+        self.cells = Cells(self, self.keywords, project)
+
+    def items(self, numbers: Iterable[int]) -> dict[int, Item]:
+        """The cells and passages behind these rows of the search index."""
+        found: dict[int, Item] = {}
+        for number, item_id, kind, text in self.keywords.rows(numbers):
+            item = self.cells.get(item_id) if kind == "cell" else self._passage(item_id, text)
+            if item:
+                found[number] = item
+        return found
+
+    def starting_with(self, prefix: str) -> list[Item]:
+        """A few of the items whose id starts so. A cell answers to the ids that it once had."""
+        rows = self.run(
+            "SELECT id, text FROM items WHERE id >= ?1 AND id < ?1 || 'g' AND kind = 'passage'"
+            " LIMIT 10",
+            prefix,
+        )
+        passages = (self._passage(*row) for row in rows)
+        return [*self.cells.starting_with(prefix), *filter(None, passages)]
+
+    def counts(self) -> dict[str, int]:
+        kinds = dict(self.run("SELECT kind, count(*) FROM items GROUP BY kind"))
+        return {
+            "conversations": self.value("SELECT count(*) FROM conversations"),
+            "passages": kinds.get("passage", 0),
+            "cells": kinds.get("cell", 0),
+        }
+
+    def problems(self) -> list[str]:
+        return [line for line in self.column("PRAGMA quick_check(3)") if line != "ok"]
+
+    def _passage(self, passage_id: str, text: str) -> Item | None:
+        origin = self.passages.origin(passage_id)
+        return origin and Item(
+            id=passage_id,
+            kind="passage",
+            text=text,
+            said_at=origin[0],
+            source=origin[1],
+            project=self.project.root,
+        )

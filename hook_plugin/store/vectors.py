@@ -1,0 +1,148 @@
+"""The vector index, and the cache of embeddings that it is built from."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+
+import apsw
+
+from hook_plugin.store.database import Database
+
+# sqlite-vec's limit on neighbours.
+_MAX_NEIGHBOURS = 4096
+_FLOAT_BYTES = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Space:
+    """What makes vectors comparable (`model`), and how the text was cut for them."""
+
+    model: str
+    chunk_tokens: int
+    chunk_overlap: int
+
+    def __str__(self) -> str:
+        return json.dumps([self.model, self.chunk_tokens, self.chunk_overlap])
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    start: int
+    end: int
+    hash: str
+    vector: bytes
+
+
+class Vectors:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    @cached_property
+    def usable(self) -> bool:
+        """Loads sqlite-vec by its path, because importing the package pulls in numpy."""
+        package = find_spec("sqlite_vec")
+        if package is None or package.origin is None:
+            return False
+        try:
+            self._db.connection.enable_load_extension(True)
+            self._db.connection.load_extension(str(Path(package.origin).with_name("vec0")))
+            self._db.connection.enable_load_extension(False)
+        except apsw.Error:
+            return False
+        return True
+
+    def missing(self, model: str) -> int:
+        """How many items have no vectors of this model yet."""
+        done = "embedded" if self._model() == model else "0"
+        return int(self._db.value(f"SELECT count(*) FROM items WHERE {done} = 0"))
+
+    def enter(self, space: Space) -> None:
+        """Start afresh if the index was built another way. The cache is kept."""
+        if self._space() != str(space):
+            with self._db.transaction():
+                self._db.run(
+                    "DROP TABLE IF EXISTS chunk_vectors; DELETE FROM chunks;"
+                    "DELETE FROM dropped_chunks; UPDATE items SET embedded = 0"
+                )
+                self._db.run("INSERT OR REPLACE INTO meta VALUES ('space', ?)", str(space))
+
+    def waiting(self, limit: int) -> list[tuple[int, str]]:
+        """Items without vectors, cells first."""
+        sql = "SELECT number, text FROM items WHERE embedded = 0 ORDER BY kind LIMIT ?"
+        return self._db.run(sql, limit)
+
+    def cached(self, model: str, text_hash: str) -> bytes | None:
+        sql = "SELECT vector FROM embeddings WHERE model = ? AND hash = ?"
+        vector: bytes | None = self._db.value(sql, model, text_hash)
+        return vector
+
+    def put(self, item: int, model: str, chunks: Sequence[Chunk]) -> None:
+        if chunks and not self._has_table():
+            self._db.run(
+                "CREATE VIRTUAL TABLE chunk_vectors USING vec0 (chunk_size=128, embedding "
+                f"float[{len(chunks[0].vector) // _FLOAT_BYTES}] distance_metric=cosine)"
+            )
+        for chunk in chunks:
+            number = self._db.value(
+                "INSERT INTO chunks (item, start, end, hash) VALUES (?, ?, ?, ?) RETURNING number",
+                *(item, chunk.start, chunk.end, chunk.hash),
+            )
+            self._db.run(
+                "INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?)", model, chunk.hash, chunk.vector
+            )
+            self._db.run(
+                "INSERT INTO chunk_vectors (rowid, embedding) VALUES (?, ?)", number, chunk.vector
+            )
+        self._db.run("UPDATE items SET embedded = 1 WHERE number = ?", item)
+
+    def purge_dropped(self) -> None:
+        """Call once nothing is waiting, so that a grown passage could reuse its old chunks."""
+        with self._db.transaction():
+            for number, text_hash in self._db.run("DELETE FROM dropped_chunks RETURNING *"):
+                self._db.run("DELETE FROM chunk_vectors WHERE rowid = ?", number)
+                self._db.run(
+                    "DELETE FROM embeddings WHERE model = ?1 AND hash = ?2"
+                    " AND NOT EXISTS (SELECT 1 FROM chunks WHERE hash = ?2)",
+                    *(self._model(), text_hash),
+                )
+
+    def nearest(self, model: str, vector: bytes, limit: int) -> list[int]:
+        if not self._comparable(model):
+            return []
+        return self._db.column(
+            "WITH near AS MATERIALIZED"
+            " (SELECT rowid FROM chunk_vectors WHERE embedding MATCH ? AND k = ?)"
+            " SELECT DISTINCT item FROM near JOIN chunks ON chunks.number = near.rowid",
+            *(vector, min(limit, _MAX_NEIGHBOURS)),
+        )
+
+    def closeness(
+        self, model: str, vector: bytes, items: Iterable[int]
+    ) -> dict[int, tuple[float, int]]:
+        """For each item that has vectors: its best cosine, and where that chunk starts."""
+        if not self._comparable(model):
+            return {}
+        rows = self._db.run(
+            "SELECT item, max(1 - vec_distance_cosine(vector, ?)), start"
+            " FROM chunks CROSS JOIN embeddings ON model = ? AND embeddings.hash = chunks.hash"
+            " WHERE item IN (SELECT value FROM json_each(?)) GROUP BY item",
+            *(vector, model, json.dumps(list(items))),
+        )
+        return {item: (cosine or 0.0, start) for item, cosine, start in rows}
+
+    def _comparable(self, model: str) -> bool:
+        return self._model() == model and self.usable and self._has_table()
+
+    def _space(self) -> str | None:
+        space: str | None = self._db.value("SELECT value FROM meta WHERE key = 'space'")
+        return space
+
+    def _model(self) -> str | None:
+        space = self._space()
+        return json.loads(space)[0] if space else None
+
+    def _has_table(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM sqlite_schema WHERE name = 'chunk_vectors'"))
