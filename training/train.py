@@ -1,7 +1,7 @@
 """Train the sentence classifiers on `examples/`, and write them into the package.
 
-    python training/train.py            write hook_plugin/learn/weights/*.npz
-    python training/train.py --check    cross-validate, a file at a time, and write nothing
+python training/train.py            write hook_plugin/learn/weights/*.npz
+python training/train.py --check    cross-validate, a file at a time, and write nothing
 """
 
 import argparse

@@ -10,8 +10,8 @@ from pathlib import Path
 from filelock import Timeout
 
 from hook_plugin import __version__, client
-from hook_plugin.memory.daemon_control import daemon_lock
 from hook_plugin.home import Home, make_private_folder
+from hook_plugin.memory.daemon_control import daemon_lock
 
 # Long enough for a daemon that is on its way out to let go.
 _LOCK_SECONDS = 1

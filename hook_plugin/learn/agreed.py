@@ -87,7 +87,9 @@ def approved_plan(plan: str, judge: Judge) -> list[Statement]:
 
 def _accepts(opening: Sentence, judge: Judge) -> bool:
     first_clause = re.split(r"[,;]| - ", opening.text)[0]
-    verdict = opening.verdict if opening.verdict["accept"] > _ACCEPTS else judge.person(first_clause)
+    verdict = (
+        opening.verdict if opening.verdict["accept"] > _ACCEPTS else judge.person(first_clause)
+    )
     return verdict["accept"] > _ACCEPTS and not opening.text.endswith("?")
 
 

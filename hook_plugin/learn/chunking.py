@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 
-def chunk_spans(tokens: Sequence[tuple[int, int]], size: int, overlap: int) -> list[tuple[int, int]]:
+def chunk_spans(
+    tokens: Sequence[tuple[int, int]], size: int, overlap: int
+) -> list[tuple[int, int]]:
     """Character ranges of at most `size` tokens that together hold every token.
 
     Neighbours share up to `overlap` tokens, and never more than half a chunk.

@@ -24,7 +24,9 @@ REACH = 8
 _SAYS_IT_FAILED = 0.5
 _MAX_SYMPTOMS = 50
 _SUBJECT_CHARS = 110
-_ERROR_WORD = re.compile(r"error|fail|fatal|exception|denied|refused|blocked|cannot|not found", re.I)
+_ERROR_WORD = re.compile(
+    r"error|fail|fatal|exception|denied|refused|blocked|cannot|not found", re.I
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +43,14 @@ class Findings:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Findings":
         def statement(said: dict[str, Any]) -> Statement:
-            typed = {"type": CellType(said["type"]), "said_by": Speaker(said["said_by"])}
-            return Statement(**(said | typed))
+            said.update(type=CellType(said["type"]), said_by=Speaker(said["said_by"]))
+            return Statement(**said)
 
         statements = [statement(said) for said in stored["statements"]]
         fixes = [Fix(statement(fix["statement"]), tuple(fix["lines"])) for fix in stored["fixes"]]
-        return cls(**(stored | {"statements": statements, "fixes": fixes}))
+        return cls(
+            statements, fixes, stored["says_it_failed"], stored["symptoms"], stored["removed"]
+        )
 
 
 def examine(passage: Passage, previous: Passage | None, judge: Judge) -> tuple[str, Findings]:

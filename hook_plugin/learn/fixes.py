@@ -110,7 +110,9 @@ def _choice_made(remarks: list[Remark], steps: Sequence[Step]) -> list[Fix]:
         return []
     best = max(choices, key=lambda remark: remark.verdict["remedy"])
     salience = round(0.6 * (0.6 + 0.4 * best.verdict["remedy"]), 2)
-    statement = Statement(wording.joined(best.words), CellType.DECISION, Speaker.ASSISTANT, salience)
+    statement = Statement(
+        wording.joined(best.words), CellType.DECISION, Speaker.ASSISTANT, salience
+    )
     fix = _if_it_stayed(statement, best.step, steps)
     return [fix] if fix else []
 

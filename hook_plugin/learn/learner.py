@@ -93,13 +93,15 @@ class Learner:
         with self._unit():
             store = self._store(project)
             waiting = store.passages.count_unjudged(self._outdated_judges())
-            return waiting + (store.vectors.missing(self.model.key) if self._ready() else 0)
+            if self.model and self._ready():
+                waiting += store.vectors.missing(self.model.key)
+            return waiting
 
     def distil(self, project: Project, transcript: Path | None = None) -> int:
         """Turn some waiting passages into cells. Gives how many it took: 0 once none is left."""
         with self._unit():
             store = self._store(project)
-            only = transcript and os.path.realpath(transcript)
+            only = os.path.realpath(transcript) if transcript else None
             passages = store.passages.unjudged(self._outdated_judges(), _PASSAGES_PER_UNIT, only)
             if not passages:
                 return 0
@@ -114,8 +116,12 @@ class Learner:
                 affected: dict[str, None] = {}
                 for passage_id, subject, findings in examined:
                     judged_by = "meaning" if embedder else "words"
-                    store.passages.record_findings(passage_id, judged_by, subject, findings.to_json())
-                    affected |= dict.fromkeys([*store.passages.before(passage_id, REACH), passage_id])
+                    store.passages.record_findings(
+                        passage_id, judged_by, subject, findings.to_json()
+                    )
+                    affected |= dict.fromkeys(
+                        [*store.passages.before(passage_id, REACH), passage_id]
+                    )
                 for passage_id in affected:
                     self._settle(store, passage_id)
                 self.report.cells += store.cells.count() - before
@@ -131,7 +137,8 @@ class Learner:
                 waiting = store.vectors.waiting(_ITEMS_PER_UNIT)
                 if waiting and (embedder := self._embedder()):
                     chunked = [
-                        (item, list(_chunks(text, embedder, space, store))) for item, text in waiting
+                        (item, list(_chunks(text, embedder, space, store)))
+                        for item, text in waiting
                     ]
                     with store.transaction():
                         for item, chunks in chunked:

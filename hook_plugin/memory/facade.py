@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Self
+from enum import StrEnum
+from typing import Any, Self
 
 from hook_plugin import client
 from hook_plugin.errors import HookmemError, ModelUnavailable
@@ -19,8 +20,17 @@ from hook_plugin.recall.search import Query, search
 from hook_plugin.records import EVERYWHERE, Cell, CellType, Item
 from hook_plugin.store.store import Store
 
-SOURCES = ("conversation", "file", "commit", "all")
-DETAILS = ("summary", "full")
+
+class SourceKind(StrEnum):
+    CONVERSATION = "conversation"
+    FILE = "file"
+    COMMIT = "commit"
+    ALL = "all"
+
+
+class Detail(StrEnum):
+    SUMMARY = "summary"
+    FULL = "full"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +40,12 @@ class Explanation:
     item: Item
     passage: Item | None
     evidence: list[Item]
+
+    def to_json(self) -> dict[str, Any]:
+        return self.item.to_json() | {
+            "passage": self.passage and self.passage.to_json(),
+            "evidence": [said.to_json() for said in self.evidence],
+        }
 
 
 class Memory:
@@ -63,20 +79,24 @@ class Memory:
         all_projects: bool = False,
     ) -> list[Item]:
         """The cells and passages that bear on the query, best first. A limit of 0 is all."""
-        _require("source", source, SOURCES)
-        _require("detail", detail, DETAILS)
+        _require("source", source, SourceKind)
+        _require("detail", detail, Detail)
         query = query[:MAX_QUERY_CHARS].encode(errors="replace").decode()
         stores = self._workspace.every_store() if all_projects else self._workspace.own_stores()
         meaning = self._meaning_of(query) if stores else None
         asked = Query(query, limit or -1, source, detail == "summary", history, meaning)
         return search(stores, asked, datetime.now(UTC))
 
-    def cells(self, *, limit: int = 0, type: str | None = None, history: bool = False) -> list[Cell]:
+    def cells(
+        self, *, limit: int = 0, type: str | None = None, history: bool = False
+    ) -> list[Cell]:
         """The project's cells and those for all projects, newest first. A limit of 0 is all."""
         if type is not None:
-            _require("type", type, tuple(CellType))
+            _require("type", type, CellType)
         cells = [
-            cell for store in self._workspace.own_stores() for cell in store.cells.newest(limit, type, history)
+            cell
+            for store in self._workspace.own_stores()
+            for cell in store.cells.newest(limit, type, history)
         ]
         return sorted(cells, key=lambda cell: cell.said_at, reverse=True)[: limit or None]
 
@@ -108,7 +128,11 @@ class Memory:
         prefix = item_id.strip("[] ").lower()
         if not re.fullmatch(r"[0-9a-f]{3,}", prefix):
             raise HookmemError(f"{item_id!r} is not an id. Ids look like a1b2c3d.")
-        found = [(store, item) for store in self._workspace.own_stores() for item in store.starting_with(prefix)]
+        found = [
+            (store, item)
+            for store in self._workspace.own_stores()
+            for item in store.starting_with(prefix)
+        ]
         if not found:
             raise HookmemError(
                 f"No memory of {self._workspace.place.project.root} has the id {prefix}. "
@@ -130,5 +154,5 @@ class Memory:
 
 
 def _require(name: str, value: str, allowed: Iterable[str]) -> None:
-    if value not in allowed:
+    if value not in list(allowed):
         raise HookmemError(f"{name} must be one of {', '.join(allowed)}, not {value!r}.")

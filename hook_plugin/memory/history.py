@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from hook_plugin.errors import HookmemError, TranscriptError
+from hook_plugin.errors import HookmemError
 from hook_plugin.home import claude_folder
 from hook_plugin.sources.transcript import Transcript
 from hook_plugin.store.places import top_folder
@@ -42,7 +42,8 @@ def by_project(transcripts: Iterable[Path]) -> dict[Path, list[Path]]:
     """The conversations among these, under the project where each began. Stores nothing."""
     projects: dict[Path, list[Path]] = {}
     for path in transcripts:
-        with suppress(OSError, TranscriptError), path.open("rb") as stream:
+        # One that cannot be read is reported when it is learned.
+        with suppress(Exception), path.open("rb") as stream:
             opening = Transcript(path, stream).opening()
             if opening and opening.cwd:
                 projects.setdefault(top_folder(opening.cwd), []).append(path)

@@ -17,7 +17,7 @@ from hook_plugin.store.places import Place
 from hook_plugin.store.registry import Registry
 
 # Takes the stage's name, the units done and their total.
-Progress = Callable[[str, int, int], None]
+Progress = Callable[[str, int, int | None], None]
 
 # A capture jumps the backlog, but only for about as much as one conversation holds.
 _UNITS_PER_CAPTURE = 4
@@ -131,7 +131,10 @@ def index(
     Gives the report and, if the model could not be had, the reason.
     """
     learning = Learning(home, registry)
-    learning.learner.fetch_model()
+    if (model := learning.learner.model) and not model.present:
+        progress("Fetching the model", 0, None)
+        learning.learner.fetch_model()
+        progress("Fetching the model", 1, 1)
     if transcripts is None:
         learning.take_jobs()
         pending = list(dict.fromkeys([*history.unread(registry), *map(Path, registry.problems())]))
@@ -143,6 +146,7 @@ def index(
     _follow("Learning", learning.digest(), learning.backlog(), progress)
     if learning.stalled:
         raise StoreError("\n".join(map(str, learning.stalled)))
+    home.stall.unlink(missing_ok=True)
     return learning.learner.report, learning.learner.model_problem
 
 

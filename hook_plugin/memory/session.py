@@ -21,9 +21,8 @@ class Greeting:
 
 
 def greet(workspace: Workspace) -> Greeting:
-    place = workspace.place
     file = workspace.memory_file()
-    if any(map(workspace.config.excludes, (str(place.root), place.project.root))):
+    if workspace.is_excluded:
         file.write("")
         return Greeting()
     brief = workspace.brief()

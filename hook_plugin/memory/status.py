@@ -11,6 +11,7 @@ from hook_plugin.memory.daemon_control import daemon_status
 from hook_plugin.memory.jobs import reasons_set_aside, waiting_jobs
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.providers.embedder import Model
+from hook_plugin.store.registry import Registry
 
 
 def status_of(workspace: Workspace) -> dict[str, Any]:
@@ -18,17 +19,18 @@ def status_of(workspace: Workspace) -> dict[str, Any]:
     store = workspace.store(workspace.place.project)
     counts = store.counts() if store else {"conversations": 0, "passages": 0, "cells": 0}
     target = workspace.memory_file().target()
-    problems = reasons_set_aside(home) | registry.problems()
+    problems = set_aside_work(home, registry)
     return {
         "version": __version__,
         "home": str(home.path),
         "installed": bool(registry.accounts()),
         "project": workspace.place.project.root,
+        "excluded": workspace.is_excluded,
         "memory_file": target and str(target),
         **counts,
         "search": _search_status(workspace),
         "daemon": daemon_status(home),
-        "queue": queue_status(home),
+        "queue": _queue_status(home),
         "transcripts": registry.reading_totals(),
         "set_aside": [{"path": path, "reason": reason} for path, reason in problems.items()],
         "last_error": last_error(home),
@@ -36,7 +38,12 @@ def status_of(workspace: Workspace) -> dict[str, Any]:
     }
 
 
-def queue_status(home: Home) -> dict[str, int]:
+def set_aside_work(home: Home, registry: Registry) -> dict[str, str]:
+    """The jobs and transcripts that could not be done, each with the reason."""
+    return reasons_set_aside(home) | registry.problems()
+
+
+def _queue_status(home: Home) -> dict[str, int]:
     ages = []
     for job in waiting_jobs(home):
         with suppress(FileNotFoundError):

@@ -50,6 +50,10 @@ class Workspace:
         for database in (*self._stores.values(), self.registry):
             database.close()
 
+    @property
+    def is_excluded(self) -> bool:
+        return any(map(self.config.excludes, (str(self.place.root), self.place.project.root)))
+
     def store(self, project: Project) -> Store | None:
         """None if nothing was ever learned for it."""
         if project.id not in self._stores and self.home.database(project.id).exists():

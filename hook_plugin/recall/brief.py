@@ -97,7 +97,7 @@ def _conversation_line(conversation: Conversation) -> str:
     files = conversation.files
     more = f" and {len(files) - _FILES_SHOWN} more" if len(files) > _FILES_SHOWN else ""
     edited = f" (edited {', '.join(files[:_FILES_SHOWN])}{more})" if files else ""
-    return f"- {conversation.last_at[:10]}: {_defused(f'“{conversation.subject}”{edited}')}"
+    return _defused(f'- {conversation.last_at[:10]}: "{conversation.subject}"{edited}')
 
 
 def _defused(text: str) -> str:
@@ -114,7 +114,7 @@ def _defused(text: str) -> str:
 
 
 def _weight(cell: Cell, now: datetime) -> float:
-    repetition = 1 + 0.15 * min(cell.repeats - 1, 4)
+    repetition = 1 + 0.25 * min(cell.repeats - 1, 4)
     floor = 0.4 if cell.type is CellType.TASK else 0.85
     age = floor + (1 - floor) * recency(cell, now)
     weight = cell.salience * _TYPE_WEIGHT.get(cell.type, _OTHER_TYPE_WEIGHT) * repetition * age

@@ -41,8 +41,10 @@ class MemoryFile:
 
     def loaded(self) -> str:
         """The section as a conversation that started just now may have loaded it."""
-        paths = [placement.path for placement in self._placements] or [self.target()]
-        return "\n".join(section.body_of(_read(path).text) for path in paths if path)
+        paths = [placement.path for placement in self._placements]
+        if not paths and (target := self.target()):
+            paths = [target]
+        return "\n".join(section.body_of(_read(path).text) for path in paths)
 
     def instructions(self) -> str:
         """What the user's own instruction files already say."""
@@ -69,7 +71,7 @@ class MemoryFile:
         return written
 
     def _candidates(self) -> list[tuple[Path, bool]]:
-        """The files that may hold the section, best first, and whether git has yet to ignore each."""
+        """The files that may hold it, best first, and whether git has yet to ignore each."""
         root = self._place.root
         if self._setting == "none" or not root.is_dir() or self._reaches_other_projects():
             return []
@@ -187,7 +189,9 @@ def _hidden_from_git(placement: Placement) -> Placement:
     if line not in document.text.splitlines():
         entry = f"{_EXCLUDE_COMMENT}\n{line}"
         ends_a_line = not document.text or document.text.endswith("\n")
-        _save(file, document.encode(document.text + (f"{entry}\n" if ends_a_line else f"\n{entry}")))
+        _save(
+            file, document.encode(document.text + (f"{entry}\n" if ends_a_line else f"\n{entry}"))
+        )
     return replace(placement, exclude_file=str(file), exclude_line=line)
 
 

@@ -19,9 +19,9 @@ _MESSAGES = ("user", "assistant", "attachment")
 _BOOKKEEPING = (
     *("system", "summary", "progress", "file-history-snapshot", "queue-operation", "mode"),
     *("permission-mode", "last-prompt", "custom-title", "ai-title", "agent-name", "pr-link"),
-    "worktree-state",
+    *("worktree-state", "started", "result"),
 )
-_OWN_FIELDS = {"uuid", "sessionId", "leafUuid", "messageId", "message"}
+_OWN_FIELDS = {"uuid", "sessionId", "leafUuid", "messageId", "agentId", "message"}
 _HARNESS_OPENINGS = (
     *("<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>", "<task-notification>"),
     *("<teammate-message", "<user-prompt-submit-hook>", "<session-start-hook>"),

@@ -108,7 +108,8 @@ class Cells:
                 held.get(evidence_id)
                 or self._repeated_by(statement)
                 or self._db.value(
-                    "INSERT INTO cells (id, text, type, said_by, salience, said_at, source, repeats)"
+                    "INSERT INTO cells"
+                    " (id, text, type, said_by, salience, said_at, source, repeats)"
                     " VALUES (?, ?, ?, ?, ?, ?, ?, 1) RETURNING number",
                     *(evidence_id, *said, *said_where),
                 )

@@ -67,6 +67,11 @@ class Database:
             if self.connection.in_transaction:
                 self.run("ROLLBACK")
 
+    def verify(self) -> None:
+        with self._explained():
+            if (finding := self.value("PRAGMA quick_check(1)")) != "ok":
+                raise apsw.CorruptError(finding)
+
     def back_up_daily(self) -> None:
         name = f"daily-{time.strftime('%Y-%m-%d')}"
         if not self._backup_path(name).exists():

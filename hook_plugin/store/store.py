@@ -48,9 +48,6 @@ class Store(Database):
             "cells": kinds.get("cell", 0),
         }
 
-    def problems(self) -> list[str]:
-        return [line for line in self.column("PRAGMA quick_check(3)") if line != "ok"]
-
     def _passage(self, passage_id: str, text: str) -> Item | None:
         origin = self.passages.origin(passage_id)
         return origin and Item(

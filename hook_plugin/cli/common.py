@@ -1,0 +1,79 @@
+"""Options and output that the commands share."""
+
+import json
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hook_plugin.errors import HookmemError
+from hook_plugin.records import Cell, Item
+
+ProjectOption = Annotated[
+    str | None,
+    typer.Option("--project", metavar="DIR", help="Act on this project, not the working folder's."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+HistoryOption = Annotated[bool, typer.Option("--history", help="Include cells that were retired.")]
+LimitOption = Annotated[int, typer.Option(min=0, metavar="N", help="At most N results; 0 is all.")]
+
+_PREVIEW_CHARS = 400
+
+
+def print_json(value: object) -> None:
+    is_utf8 = sys.stdout.encoding.lower() == "utf-8"
+    print(json.dumps(value, indent=2, ensure_ascii=not is_utf8))
+
+
+def print_results(items: Iterable[Item]) -> None:
+    print_json({"results": [item.to_json() for item in items]})
+
+
+def print_items(items: Iterable[Item], with_project: bool = False) -> None:
+    for item in items:
+        print(heading_of(item) + (f"  {tilde(item.project)}" if with_project else ""))
+        text = " ".join(item.text.split())
+        print(indented(text if len(text) <= _PREVIEW_CHARS else f"{text[:_PREVIEW_CHARS]}…"))
+
+
+def heading_of(item: Item) -> str:
+    kind = item.kind
+    if isinstance(item, Cell):
+        notes = [item.type, item.said_by, *["pinned"] * item.pinned]
+        notes += [f"said {item.repeats} times"] * (item.repeats > 1)
+        notes += [item.status] * (item.status != "current")
+        kind = ", ".join(notes)
+    return f"{item.short_id}  {item.said_at[:10]}  {kind}"
+
+
+def indented(text: str) -> str:
+    """Wrapped for a terminal. In a pipe, lines stay whole for `grep`."""
+    if not sys.stdout.isatty():
+        return textwrap.indent(text, "    ")
+    width = min(shutil.get_terminal_size().columns, 100)
+    wrapper = textwrap.TextWrapper(width, "    ", "    ", break_on_hyphens=False)
+    return "\n".join(wrapper.fill(line) for line in text.split("\n"))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def tilde(path: str | Path) -> str:
+    home = str(Path.home())
+    return f"~{str(path).removeprefix(home)}" if f"{path}/".startswith(f"{home}/") else str(path)
+
+
+def confirm(question: str, yes: bool, default: bool) -> None:
+    """Go on only with consent."""
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise HookmemError("Nothing was changed: there is no terminal to ask on. Add --yes.")
+    if not typer.confirm(question, default=default):
+        raise HookmemError("Nothing was changed.")

@@ -1,0 +1,61 @@
+"""`hookmem config`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hook_plugin.cli.common import JsonOption, ProjectOption, print_json, tilde
+from hook_plugin.config import SETTINGS, Config, parse_value, set_value
+from hook_plugin.errors import HookmemError
+from hook_plugin.home import Home
+from hook_plugin.memory.workspace import Workspace, locate
+from hook_plugin.store.registry import Registry
+
+app = typer.Typer(help="Read and change settings.", no_args_is_help=True)
+
+
+@app.command("get")
+def get_setting(
+    key: Annotated[str | None, typer.Argument(help="Such as brief.max_items.")] = None,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print a setting, or with no key all of them."""
+    with Workspace.named(Home.locate(), project) as workspace:
+        config = workspace.config
+    value = config[key] if key else {name: config[name] for name in SETTINGS}
+    if as_json:
+        print_json(value)
+    elif isinstance(value, dict):
+        print("\n".join(f"{name}: {_shown(each)}" for name, each in value.items()))
+    else:
+        print(_shown(value))
+
+
+@app.command("set", context_settings={"ignore_unknown_options": True})
+def set_setting(
+    key: Annotated[str, typer.Argument(help="Such as brief.max_items.")],
+    value: Annotated[str, typer.Argument(help="As in YAML. null restores the default.")],
+    project: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Set memory_file for this project alone.")
+    ] = None,
+) -> None:
+    """Change a setting."""
+    home = Home.locate()
+    parsed = parse_value(key, value)
+    file = _project_file(home, key, project) if project else home.config
+    set_value(file, key, parsed)
+    print(f"{key} is now {_shown(Config.load(home.config, file)[key])}, in {tilde(file)}.")
+
+
+def _project_file(home: Home, key: str, project: str) -> Path:
+    if key != "memory_file":
+        raise HookmemError(f"{key} holds for all projects. Set it without --project.")
+    with Registry(home) as registry:
+        return home.project_config(locate(registry, project).project.id)
+
+
+def _shown(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

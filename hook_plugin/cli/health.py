@@ -1,0 +1,112 @@
+"""Commands that say how hookmem is doing."""
+
+from dataclasses import asdict
+from typing import Any
+
+import typer
+
+from hook_plugin.cli.common import JsonOption, ProjectOption, counted, print_json, tilde
+from hook_plugin.home import Home
+from hook_plugin.install.doctor import examine
+from hook_plugin.memory import daemon_control
+from hook_plugin.memory.status import status_of
+from hook_plugin.memory.workspace import Workspace
+
+daemon = typer.Typer(help="Start, stop or look at the background process.", no_args_is_help=True)
+
+_MOST_LISTED = 15
+
+
+def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Say what has been learned, and whether anything is stuck."""
+    with Workspace.named(Home.locate(), project) as workspace:
+        report = status_of(workspace)
+    if as_json:
+        print_json(report)
+        return
+    installed = "" if report["installed"] else " (no hooks yet: run `hookmem install`)"
+    held = (counted(report[f"{noun}s"], noun) for noun in ("cell", "passage", "conversation"))
+    section = report["memory_file"]
+    rows = {
+        "hookmem": [f"{report['version']} in {tilde(report['home'])}{installed}"],
+        "Project": [tilde(report["project"]) + (" (excluded)" if report["excluded"] else "")],
+        "Memory": [", ".join(held)],
+        "Section": [tilde(section) if section else "in no file; the brief goes as hook context"],
+        "Search": [_search_line(report["search"])],
+        "Daemon": [_daemon_line(report["daemon"])],
+        "Queue": [_queue_line(report["queue"])],
+        "Transcripts": [_transcripts_line(report["transcripts"])],
+        "Stalled": [report["last_error"]] if report["last_error"] else [],
+        "Set aside": [f"{tilde(each['path'])}: {each['reason']}" for each in report["set_aside"]],
+        "Projects": [tilde(root) for root in report["projects"]],
+    }
+    for label, lines in rows.items():
+        if len(lines) > _MOST_LISTED:
+            lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED} more (see --json)"]
+        for at, line in enumerate(lines):
+            print(f"{'' if at else label:<12} {line}")
+
+
+def doctor(project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Run the installed hooks for real, and name the fix for whatever fails."""
+    checks = list(examine(Home.locate(), project))
+    healthy = all(check.status != "failed" for check in checks)
+    if as_json:
+        print_json({"ok": healthy, "checks": [asdict(check) for check in checks]})
+    else:
+        for check in checks:
+            print(f"{check.status:<8} {check.name}: {check.detail}")
+    raise typer.Exit(0 if healthy else 1)
+
+
+@daemon.command("start")
+def start_daemon() -> None:
+    """Start it now. Hooks also do, whenever there is work."""
+    print(f"The daemon is {_daemon_line(daemon_control.start(Home.locate()))}.")
+
+
+@daemon.command("stop")
+def stop_daemon() -> None:
+    """Stop it. Queued work is kept."""
+    stopped = daemon_control.stop(Home.locate())
+    print("The daemon has stopped." if stopped else "The daemon was not running.")
+
+
+@daemon.command("status")
+def daemon_status(as_json: JsonOption = False) -> None:
+    """Say whether it is running."""
+    report = daemon_control.daemon_status(Home.locate())
+    if as_json:
+        print_json(report)
+    else:
+        print(f"The daemon is {_daemon_line(report)}.")
+
+
+def _daemon_line(report: dict[str, Any]) -> str:
+    if report["running"]:
+        return f"running as process {report['pid']}"
+    return "not running; the next hook starts it"
+
+
+def _search_line(search: dict[str, Any]) -> str:
+    if search["mode"] == "keywords":
+        return f"keywords only. {search['problem'] or 'embedder.provider is none.'}"
+    pending = search["vectors_pending"]
+    waiting = f"; vectors for {counted(pending, 'item')} are still to come" if pending else ""
+    return f"keywords and meaning ({search['model']}){waiting}"
+
+
+def _queue_line(queue: dict[str, int]) -> str:
+    if not queue["waiting"]:
+        return "empty"
+    return f"{counted(queue['waiting'], 'job')}, the oldest for {queue['oldest_seconds']:,} s"
+
+
+def _transcripts_line(totals: dict[str, Any]) -> str:
+    if not totals["read"]:
+        return "none read yet"
+    line = f"{totals['read']:,} read, last at {totals['last_read_at']}"
+    if totals["broken_lines"] or totals["unknown_records"]:
+        line += f"; {counted(totals['broken_lines'], 'broken line')} and"
+        line += f" {counted(totals['unknown_records'], 'unknown record')} skipped"
+    return line

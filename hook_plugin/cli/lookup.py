@@ -1,0 +1,119 @@
+"""Commands that read memory."""
+
+from typing import Annotated
+
+import typer
+
+from hook_plugin.cli.common import (
+    HistoryOption,
+    JsonOption,
+    LimitOption,
+    ProjectOption,
+    heading_of,
+    indented,
+    print_items,
+    print_json,
+    print_results,
+)
+from hook_plugin.memory.facade import Detail, Memory, SourceKind
+from hook_plugin.records import CellType
+
+IdArgument = Annotated[str, typer.Argument(metavar="ID", help="An id, or its start.")]
+
+_NOTHING_YET = (
+    "Nothing has been learned here yet. Finish a conversation in this project, "
+    "or see `hookmem status`."
+)
+
+
+def search(
+    query: Annotated[list[str], typer.Argument(help="Words, a name or a question.")],
+    limit: LimitOption = 10,
+    source: Annotated[SourceKind, typer.Option(help="Where it was said.")] = SourceKind.ALL,
+    detail: Annotated[Detail, typer.Option(help="summary leaves out passages.")] = Detail.FULL,
+    history: HistoryOption = False,
+    all_projects: Annotated[bool, typer.Option("--all-projects", help="Look in all.")] = False,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Search what was said, by keyword and by meaning."""
+    with Memory.open(project) as memory:
+        found = memory.search(
+            " ".join(query),
+            limit=limit,
+            source=source,
+            detail=detail,
+            history=history,
+            all_projects=all_projects,
+        )
+    if as_json:
+        print_results(found)
+    elif found:
+        print_items(found, with_project=all_projects)
+    else:
+        print("Nothing found." + ("" if all_projects else " --all-projects looks further."))
+
+
+def brief(project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Print what the next conversation will be told."""
+    with Memory.open(project) as memory:
+        composed = memory.brief()
+    if as_json:
+        print_json(composed.to_json())
+    else:
+        print(composed.text or _NOTHING_YET)
+
+
+def list_cells(
+    limit: LimitOption = 50,
+    kind: Annotated[CellType | None, typer.Option("--type", help="Only this type.")] = None,
+    history: HistoryOption = False,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the cells that were learned, newest first."""
+    with Memory.open(project) as memory:
+        cells = memory.cells(limit=limit, type=kind, history=history)
+    if as_json:
+        print_results(cells)
+    elif cells:
+        print_items(cells)
+    else:
+        print(f"No {kind} cells here." if kind else "No cells here yet. Search finds passages too.")
+
+
+def show(item_id: IdArgument, project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Show a cell or passage with the words that it came from."""
+    with Memory.open(project) as memory:
+        explanation = memory.show(item_id)
+    if as_json:
+        print_json(explanation.to_json())
+        return
+    item = explanation.item
+    print(heading_of(item), indented(item.text), "", sep="\n")
+    for name, value in item.source.to_json().items():
+        print(f"{'source' if name == 'kind' else name:<8} {value}")
+    if len(explanation.evidence) > 1:
+        print("\nEach time that it was said:")
+        print_items(explanation.evidence)
+    if explanation.passage:
+        print(
+            f"\nFrom {heading_of(explanation.passage)}",
+            indented(explanation.passage.text),
+            sep="\n",
+        )
+
+
+def pin(
+    item_id: IdArgument,
+    off: Annotated[bool, typer.Option("--off", help="Unpin it.")] = False,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Keep a cell at the top of the brief."""
+    with Memory.open(project) as memory:
+        cell = memory.pin(item_id, not off)
+    if as_json:
+        print_json(cell.to_json())
+    else:
+        print_items([cell])

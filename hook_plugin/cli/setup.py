@@ -1,0 +1,185 @@
+"""`hookmem install` and `hookmem uninstall`."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hook_plugin.cli.common import YesOption, confirm, counted, tilde
+from hook_plugin.cli.learn import learn, print_report
+from hook_plugin.config import Config, parse_value, set_value
+from hook_plugin.errors import ConfigError, HookmemError
+from hook_plugin.home import Home, claude_folder
+from hook_plugin.install import wiring
+from hook_plugin.install.settings import Settings, wanted_hooks
+from hook_plugin.memory.workspace import Workspace
+from hook_plugin.providers.embedder import Model
+from hook_plugin.store.places import top_folder
+from hook_plugin.store.registry import Registry
+
+_SECTION_CHOICES = """
+Where should each project's memory section go?
+  auto       a file that git does not see, usually CLAUDE.local.md (recommended)
+  CLAUDE.md  the shared file, where your team sees it and git shows the changes
+  none       no file; the brief is sent when a conversation starts"""
+
+
+def install(
+    yes: YesOption = False,
+    llm: Annotated[str | None, typer.Option(metavar="NAME", help="none.")] = None,
+    embedder: Annotated[str | None, typer.Option(metavar="NAME", help="local or none.")] = None,
+    memory_file: Annotated[
+        str | None, typer.Option(metavar="NAME", help="auto, none, or a file such as CLAUDE.md.")
+    ] = None,
+    no_history: Annotated[
+        bool, typer.Option("--no-history", help="Learn only from conversations to come.")
+    ] = False,
+    confirmed: Annotated[bool, typer.Option(hidden=True, help="install.sh has asked.")] = False,
+) -> None:
+    """Add hookmem's hooks to Claude Code, and offer to learn from your history."""
+    home = Home.locate()
+    typed = {"llm.provider": llm, "embedder.provider": embedder, "memory_file": memory_file}
+    try:
+        choices = {key: parse_value(key, value) for key, value in typed.items() if value}
+    except ConfigError as error:
+        raise typer.BadParameter(str(error)) from None
+    config = Config.load(home.config)
+    choices = {key: value for key, value in choices.items() if config[key] != value}
+    allowed_before = _history_consent(home)
+
+    changes = _changes(home, config, choices)
+    if changes and not confirmed:
+        print("hookmem will:", *(f"  - {change}" for change in changes), sep="\n")
+    if changes or allowed_before is None or (no_history and allowed_before):
+        confirm("Go ahead?", yes or confirmed, default=True)
+
+    if allowed_before is None and not yes and not memory_file:
+        choices |= _ask_for_memory_file(config)
+    if allowed_before is None or (no_history and allowed_before):
+        _settle_history(home, config, no_history, yes)
+    for key, value in choices.items():
+        set_value(home.config, key, value)
+    wiring.wire(home)
+    print(f"\n{'Installed' if changes else 'Already installed'} in {tilde(claude_folder())}.")
+
+    report = learn(home, None)
+    if report.passages or report.skipped:
+        print_report(report)
+    if not show_best_brief(home, "The next conversation in {} starts with this:"):
+        print("Nothing is known yet. Finish a conversation, and the next one starts with a brief.")
+    if shutil.which("hookmem") is None:
+        print(f"\nTo run `hookmem` by name, add {tilde(wiring.link_path().parent)} to your PATH.")
+
+
+def uninstall(
+    yes: YesOption = False,
+    purge: Annotated[bool, typer.Option("--purge", help="Delete the memories too.")] = False,
+) -> None:
+    """Remove the hooks, the memory sections and the program. Memories stay unless --purge."""
+    home = Home.locate()
+    wired = wiring.wired_settings(home)
+    if not wired and not home.path.exists():
+        print("hookmem is not installed.")
+        return
+    changes = [f"remove its hooks from {tilde(settings.path)}" for settings in wired]
+    changes += ["stop the daemon, and take its memory sections out of your projects"]
+    changes += [f"delete {'everything' if purge else 'all but the memories'} in {tilde(home.path)}"]
+    print("hookmem will:", *(f"  - {change}" for change in changes), sep="\n")
+    confirm("Go ahead?", yes, default=False)
+
+    if left := wiring.unwire(home):
+        raise HookmemError("\n".join([*left, "The hooks are gone. Then run this again to finish."]))
+    wiring.delete_files(home, purge)
+    kept = f" Your memories are still in {tilde(home.path)}." if home.registry.exists() else ""
+    print(f"Uninstalled.{kept}")
+
+
+def show_best_brief(home: Home, introduction: str) -> Path | None:
+    """Print the working folder's brief, or else the fullest one. Gives its project."""
+    with Registry(home) as registry:
+        roots = [project.root for project in registry.projects() if os.path.isabs(project.root)]
+    here = str(top_folder(os.getcwd()))
+    briefs = {}
+    for root in roots:
+        with Workspace.at(home, root) as workspace:
+            if (brief := workspace.brief()).text and not workspace.is_excluded:
+                briefs[root] = brief
+    if not briefs:
+        return None
+    root = here if here in briefs else max(briefs, key=lambda root: len(briefs[root].cells))
+    print("", introduction.format(tilde(root)), "", briefs[root].text, sep="\n")
+    return Path(root)
+
+
+def _history_consent(home: Home) -> bool | None:
+    """None if the question has not been put for this Claude Code folder."""
+    if not home.registry.exists():
+        return None
+    with Registry(home) as registry:
+        return registry.accounts().get(claude_folder())
+
+
+def _changes(home: Home, config: Config, choices: dict[str, Any]) -> list[str]:
+    settings, hooks = Settings.read(wiring.settings_path()), wanted_hooks(home)
+    changes = []
+    if not settings.has(hooks):
+        settings.require_writable()
+        changes.append(f"add hooks for {', '.join(hooks)} to {tilde(settings.path)}")
+        changes.append(f"keep what it learns in {tilde(home.path)}, on this machine only")
+        changes.append("keep a memory section in each project where it has something to say")
+    if wiring.link_target(home):
+        changes.append(f"link the command as {tilde(wiring.link_path())}")
+    model = Model.configured(home, Config({**config.values, **choices}))
+    if model and not model.present:
+        changes.append(f"fetch the embedding model {model.name}")
+    return changes + [f"set {key} to {value}" for key, value in choices.items()]
+
+
+def _ask_for_memory_file(config: Config) -> dict[str, Any]:
+    print(_SECTION_CHOICES)
+    while True:
+        try:
+            value = parse_value("memory_file", typer.prompt("Your choice", config["memory_file"]))
+        except ConfigError as error:
+            print(error)
+        else:
+            return {} if value == config["memory_file"] else {"memory_file": value}
+
+
+def _settle_history(home: Home, config: Config, no_history: bool, yes: bool) -> None:
+    """Record what may be read. This comes before the hooks, which sweep as soon as they exist."""
+    from hook_plugin.memory import history
+
+    transcripts = history.history_of(claude_folder())
+    projects = {} if no_history else history.by_project(transcripts)
+    roots = [root for root in projects if not config.excludes(str(root))]
+    allowed = not no_history
+    if roots:
+        print(f"\nYour history has {counted(len(roots), 'project')}, newest first:")
+        for number, root in enumerate(roots, start=1):
+            print(f"{number:>4}  {tilde(root)}  ({counted(len(projects[root]), 'conversation')})")
+        allowed, excluded = (True, []) if yes else _ask_about(roots)
+        if excluded:
+            set_value(home.config, "exclude", [*config["exclude"], *map(str, excluded)])
+    with Registry(home) as registry:
+        registry.add_account(claude_folder(), allowed, [] if allowed else transcripts)
+
+
+def _ask_about(roots: list[Path]) -> tuple[bool, list[Path]]:
+    question = "Learn from them? yes, no, or the numbers of projects never to capture"
+    while True:
+        answer = typer.prompt(question, "yes").strip().lower()
+        if answer in ("y", "yes", "n", "no"):
+            return answer.startswith("y"), []
+        numbers = re.split(r"[,\s]+", answer)
+        if not all(each.isdecimal() and 1 <= int(each) <= len(roots) for each in numbers):
+            print(f"Answer yes, no, or numbers from 1 to {len(roots)} with spaces between them.")
+            continue
+        excluded = [roots[int(each) - 1] for each in dict.fromkeys(numbers)]
+        below = [root for root in roots if any(root.is_relative_to(top) for top in excluded)]
+        also = ", ".join(tilde(root) for root in below if root not in excluded)
+        if not also or typer.confirm(f"That also excludes what lies below: {also}. Go on?"):
+            return True, excluded

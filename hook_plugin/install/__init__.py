@@ -1,0 +1,1 @@
+"""Wiring hookmem into Claude Code, checking that wiring, and taking it out again."""

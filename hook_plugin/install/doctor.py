@@ -1,0 +1,171 @@
+"""Checks of an installation, each with the fix for when it fails."""
+
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from hook_plugin.config import Config
+from hook_plugin.errors import HookmemError
+from hook_plugin.home import Home
+from hook_plugin.install.settings import Settings, wanted_hooks
+from hook_plugin.install.wiring import settings_path
+from hook_plugin.memory import daemon_control
+from hook_plugin.memory.status import last_error, set_aside_work
+from hook_plugin.memory.workspace import Workspace
+from hook_plugin.providers.embedder import Model
+from hook_plugin.store.registry import Registry
+from hook_plugin.store.store import Store
+
+_HOOK_SECONDS = 10
+_MANAGED_SETTINGS = (
+    Path("/etc/claude-code/managed-settings.json"),
+    Path("/Library/Application Support/ClaudeCode/managed-settings.json"),
+)
+_SHARED_FOLDERS = ("/mnt/c/", "/Dropbox/", "/OneDrive", "/Google Drive/", "/CloudStorage/")
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    name: str
+    status: str  # ok, warning or failed
+    detail: str
+
+
+class _Degraded(HookmemError):
+    """hookmem works, but not as well as it could."""
+
+
+def examine(home: Home, project: str | None) -> Iterator[Check]:
+    yield _check("Config", lambda: _config(home))
+    yield (installed := _check("Settings", lambda: _settings(home)))
+    if installed.status != "ok":
+        return
+    for event, commands in Settings.read(settings_path()).our_commands().items():
+        yield _check(f"{event} hook", partial(_hook, event, commands[0], home))
+    yield _check("Daemon", lambda: f"running as process {daemon_control.start(home)['pid']}")
+    yield _check("Databases", lambda: _databases(home))
+    yield _check("Model", lambda: _model(home))
+    yield _check("Learning", lambda: _learning(home))
+    yield _check("This project", lambda: _project(home, project))
+
+
+def _check(name: str, probe: Callable[[], str]) -> Check:
+    try:
+        return Check(name, "ok", probe())
+    except HookmemError as error:
+        return Check(name, "warning" if isinstance(error, _Degraded) else "failed", str(error))
+
+
+def _config(home: Home) -> str:
+    Config.load(home.config)
+    return str(home.config) if home.config.exists() else "all defaults"
+
+
+def _settings(home: Home) -> str:
+    settings = Settings.read(settings_path())
+    commands = settings.our_commands()
+    if missing := [event for event in wanted_hooks(home) if event not in commands]:
+        raise HookmemError(
+            f"{settings.path} has no hookmem hook for {', '.join(missing)}. Run `hookmem install`."
+        )
+    _require_hooks_allowed(settings.path, *_MANAGED_SETTINGS)
+    return str(settings.path)
+
+
+def _require_hooks_allowed(*files: Path) -> None:
+    for file in files:
+        values = Settings.read(file).values
+        switches = ["disableAllHooks"] + ["allowManagedHooksOnly"] * (file in _MANAGED_SETTINGS)
+        for switch in filter(values.get, switches):
+            raise HookmemError(f'{file} sets "{switch}", so no hook of ours runs. Remove it.')
+        variables = values.get("env")
+        if isinstance(variables, dict) and variables.get("HOOKMEM_DISABLE") not in (None, "", "0"):
+            raise HookmemError(f"{file} sets HOOKMEM_DISABLE, so our hooks do nothing. Remove it.")
+
+
+def _hook(event: str, command: str, home: Home) -> str:
+    """Run the installed command as Claude Code does, for a conversation that has no transcript."""
+    with tempfile.TemporaryDirectory() as scratch:
+        receipt = Path(scratch, "receipt")
+        payload = {
+            "hook_event_name": event,
+            "session_id": "hookmem-doctor",
+            "transcript_path": f"{scratch}/none.jsonl",
+            "cwd": str(home.path),
+        }
+        try:
+            done = subprocess.run(
+                ["/bin/sh", "-c", command],
+                input=json.dumps(payload).encode(),
+                capture_output=True,
+                env=os.environ | {"HOOKMEM_RECEIPT": str(receipt)},
+                timeout=_HOOK_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise HookmemError("It hangs. Run `hookmem daemon stop`, then try again.") from None
+        outcome = receipt.read_text(encoding="utf-8") if receipt.exists() else ""
+    if os.environ.get("HOOKMEM_DISABLE", "0") not in ("", "0"):
+        raise HookmemError("HOOKMEM_DISABLE is set, which turns every hook off. Unset it.")
+    if done.returncode or not outcome:
+        raise HookmemError(
+            f"It did not run; its Python or script may have moved: {command}\n"
+            "Run install.sh (or `hookmem install`) again."
+        )
+    if not outcome.startswith("ok: "):
+        raise HookmemError(f"It {outcome}. Check that {home.path} is writable, and reinstall.")
+    return outcome.removeprefix("ok: ")
+
+
+def _databases(home: Home) -> str:
+    with Registry(home) as registry:
+        registry.verify()
+        projects = [each for each in registry.projects() if home.database(each.id).exists()]
+    for project in projects:
+        with Store(home, project) as store:
+            store.verify()
+    if any(part in f"{home.path}/" for part in _SHARED_FOLDERS):
+        raise _Degraded(
+            f"{home.path} looks like a synced or Windows folder, where SQLite can be damaged. "
+            "Move it to a local disk and set HOOKMEM_HOME."
+        )
+    return f"{len(projects)} checked"
+
+
+def _model(home: Home) -> str:
+    model = Model.configured(home, Config.load(home.config))
+    if model is None:
+        return "none, by choice: search uses keywords"
+    try:
+        model.load()
+    except HookmemError as error:
+        raise _Degraded(f"Search uses keywords alone. {error}") from error
+    return f"{model.name} embeds a sentence"
+
+
+def _learning(home: Home) -> str:
+    if error := last_error(home):
+        raise HookmemError(f"{error} Then run `hookmem index`.")
+    with Registry(home) as registry:
+        if problems := set_aside_work(home, registry):
+            raise _Degraded(
+                f"{len(problems)} set aside. `hookmem status` gives the reasons, and "
+                "`hookmem index` tries transcripts again."
+            )
+    return "nothing is stuck"
+
+
+def _project(home: Home, project: str | None) -> str:
+    with Workspace.named(home, project) as workspace:
+        root = workspace.place.root
+        _require_hooks_allowed(*(root / ".claude").glob("settings*.json"))
+        if workspace.is_excluded:
+            raise _Degraded(f"{root} is excluded. `hookmem config get exclude` shows the list.")
+        file = workspace.memory_file()
+        file.loaded()
+        target = file.target()
+    return f"the section goes to {target}" if target else "the brief goes as hook context alone"

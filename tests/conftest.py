@@ -1,0 +1,190 @@
+"""Every test gets a scratch HOME, whose path has a space in it."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from hook_plugin import Memory
+from hook_plugin.config import set_value
+from hook_plugin.home import Home
+from hook_plugin.memory import daemon_control, learning
+from hook_plugin.providers.embedder import DEFAULT_MODEL, Model
+from hook_plugin.store.registry import Registry
+from tests.conversations import Conversation
+
+CHECKOUT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    command = ["git", *identity, "-C", folder, *arguments]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def make_repository(folder):
+    folder.mkdir(parents=True)
+    git(folder, "init", "-q", "-b", "main")
+    (folder / "README.md").write_text(f"{folder}\n")
+    git(folder, "add", "-A")
+    git(folder, "commit", "-qm", "Start")
+    return folder
+
+
+def commit_file(repository, name, content):
+    (repository / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    git(repository, "add", "-f", name)
+    git(repository, "commit", "-qm", f"Add {name}")
+
+
+def eventually(probe):
+    """Wait for a background process. The limit only ends a test that would otherwise hang."""
+    deadline = time.monotonic() + 60
+    while not (result := probe()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+def snapshot(folder):
+    files = (path for path in Path(folder).rglob("*") if "__pycache__" not in path.parts)
+    return {path: path.read_bytes() if path.is_file() else None for path in files}
+
+
+class Machine:
+    """A developer's machine: a HOME, Claude Code's folder, and one repository."""
+
+    def __init__(self, root, model_folder):
+        self.root = root
+        self.home = Home(root / ".hookmem")
+        self.settings = root / ".claude" / "settings.json"
+        self.repo = make_repository(root / "code" / "shop")
+        self.command = [sys.executable, "-c", "from hook_plugin.cli import main; main()"]
+        self.model_folder = model_folder
+
+    def configure(self, key, value):
+        set_value(self.home.config, key, value)
+
+    def add_model(self):
+        """As if it had been fetched."""
+        self.home.models.mkdir(parents=True, exist_ok=True)
+        (self.home.models / self.model_folder.name).symlink_to(self.model_folder)
+
+    def conversation(self, name="one", cwd=None, **options):
+        path = self.root / ".claude" / "projects" / "-code-shop" / f"{name}.jsonl"
+        return Conversation(path, cwd or self.repo, **options)
+
+    def index(self, *conversations):
+        paths = [each.save() if isinstance(each, Conversation) else each for each in conversations]
+        with Registry(self.home) as registry:
+            return learning.index(self.home, registry, paths or None, None, lambda *_: None)[0]
+
+    def say(self, text, name="one", **options):
+        return self.index(self.conversation(name, **options).user(text).assistant("Noted."))
+
+    def cells(self, project=None):
+        with Memory.open(project or self.repo) as memory:
+            return memory.cells()
+
+    def texts(self, project=None):
+        return [cell.text for cell in self.cells(project)]
+
+    def search(self, query, project=None, **options):
+        with Memory.open(project or self.repo) as memory:
+            return memory.search(query, **options)
+
+    def stored_bytes(self):
+        files = (path for path in self.home.path.rglob("*") if "models" not in path.parts)
+        return b"".join(path.read_bytes() for path in files if path.is_file())
+
+    def run(self, *arguments, status=0, cwd=None):
+        done = subprocess.run(
+            [*self.command, *map(str, arguments)],
+            cwd=cwd or self.repo,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def hook_command(self, event):
+        groups = json.loads(self.settings.read_text())["hooks"][event]
+        commands = [handler["command"] for group in groups for handler in group["hooks"]]
+        return next(command for command in commands if "hookmem" in command)
+
+    def hook(self, event, conversation=None, payload=None, variables=None, **fields):
+        """Run the command in settings.json as Claude Code does, with a bare PATH."""
+        conversation = conversation or self.conversation("next")
+        fields = {
+            "session_id": conversation.session,
+            "transcript_path": str(conversation.path),
+            "cwd": conversation.cwd,
+            "hook_event_name": event,
+            **fields,
+        }
+        done = subprocess.run(
+            ["/bin/sh", "-c", self.hook_command(event)],
+            input=json.dumps(fields).encode() if payload is None else payload,
+            capture_output=True,
+            env={"HOME": str(self.root), "PATH": "/nonexistent", **(variables or {})},
+            timeout=30,
+        )
+        assert (done.returncode, done.stderr) == (0, b"")
+        return json.loads(done.stdout) if done.stdout else {}
+
+
+@pytest.fixture(scope="session")
+def model_folder():
+    """The real model, fetched once and kept beside the test environment."""
+    model = Model(DEFAULT_MODEL, Path(sys.prefix, "test-models", DEFAULT_MODEL.replace("/", "--")))
+    model.fetch()
+    return model.folder
+
+
+@pytest.fixture
+def bare_machine(tmp_path, monkeypatch, model_folder):
+    """One that has never seen hookmem."""
+    root = tmp_path.resolve() / "a home"
+    root.mkdir()
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "HOOKMEM_", "XDG_")) or name == "CLAUDE_CONFIG_DIR":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(root))
+    machine = Machine(root, model_folder)
+    monkeypatch.chdir(machine.repo)
+    yield machine
+    if machine.home.run.exists():
+        daemon_control.stop(machine.home)
+
+
+@pytest.fixture
+def machine(bare_machine):
+    """With the model."""
+    bare_machine.add_model()
+    return bare_machine
+
+
+@pytest.fixture
+def plain(bare_machine):
+    """With keywords alone."""
+    bare_machine.configure("embedder.provider", "none")
+    return bare_machine
+
+
+@pytest.fixture
+def installed(plain):
+    plain.run("install", "--yes")
+    return plain

@@ -1,0 +1,199 @@
+"""The installed hook commands, the queue and the daemon, as real processes."""
+
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from hook_plugin import client
+from hook_plugin.memory import daemon_control
+from hook_plugin.memory.jobs import waiting_jobs
+from tests.conftest import eventually
+
+RULE = "We always use pnpm in this repo, because npm rewrites the lockfile."
+OTHER_RULE = "All timestamps are stored in UTC and converted only for display."
+EVENTS = ["SessionStart", "Stop", "PreCompact", "SessionEnd"]
+
+
+def finished(machine, text=RULE, name="one"):
+    chat = machine.conversation(name).user(text).assistant("Noted.")
+    chat.save()
+    return chat
+
+
+def daemon_pid(machine):
+    return daemon_control.daemon_status(machine.home)["pid"]
+
+
+@pytest.mark.parametrize("event", EVENTS[1:])
+def test_a_capture_prints_nothing_and_gets_learned(installed, event):
+    assert installed.hook(event, finished(installed)) == {}
+
+    assert eventually(installed.texts) == [RULE]
+
+
+def test_a_capture_is_on_disk_as_a_pointer_alone(installed):
+    with daemon_control.daemon_lock(installed.home):
+        chat = finished(installed)
+        installed.hook("Stop", chat, last_assistant_message='zebra "transcript_path": "/x"')
+        [job] = waiting_jobs(installed.home)
+
+        assert job.read() == ("capture", {"transcript": str(chat.path), "cwd": chat.cwd})
+        assert b"zebra" not in installed.stored_bytes()
+
+
+def test_a_reply_that_lands_after_stop_is_learned(installed):
+    chat = finished(installed)
+    installed.hook("Stop", chat)
+    eventually(installed.texts)
+    chat.assistant("The kiln is hot.").save()
+
+    assert eventually(lambda: installed.search("kiln"))
+
+
+def test_session_start_sweeps_for_missed_conversations(installed):
+    finished(installed)
+    installed.hook("SessionStart")
+
+    assert eventually(installed.texts) == [RULE]
+
+
+def test_the_answer_is_the_same_with_and_without_the_daemon(installed):
+    installed.configure("memory_file", "none")
+    installed.say(RULE)
+    alone = installed.hook("SessionStart")
+    eventually(lambda: daemon_pid(installed))
+
+    assert RULE in alone["hookSpecificOutput"]["additionalContext"]
+    assert alone["hookSpecificOutput"]["hookEventName"] == "SessionStart"
+    assert "Learned 1 new thing" in alone.pop("systemMessage")
+    assert installed.hook("SessionStart") == alone
+
+
+def test_bad_jobs_are_set_aside_with_their_reasons_and_the_rest_go_on(installed):
+    installed.home.queue.mkdir(exist_ok=True)
+    (installed.home.queue / "1-1.capture").write_bytes(b"\xff garbage")
+    os.mkfifo(installed.root / "pipe.jsonl")
+    for path in ("pipe.jsonl", "never written.jsonl"):
+        client.enqueue(str(installed.home.path), "capture", transcript=str(installed.root / path))
+    installed.hook("Stop", finished(installed))
+    eventually(lambda: installed.texts() and not waiting_jobs(installed.home))
+
+    reasons = {
+        Path(each["path"]).name: each["reason"] for each in installed.json("status")["set_aside"]
+    }
+    assert reasons == {
+        "1-1.capture": "it is not a job that this version of hookmem knows",
+        "pipe.jsonl": "it is not a regular file",
+    }
+
+
+def test_with_a_broken_config_captures_wait_and_the_user_is_told(installed):
+    good = installed.home.config.read_text()
+    installed.home.config.write_text("exclud: [/x]\n")
+    installed.hook("Stop", finished(installed))
+    eventually(installed.home.stall.exists)
+    assert "line 1: exclud" in installed.hook("SessionStart")["systemMessage"]
+
+    installed.home.config.write_text(good)
+    installed.hook("SessionStart")
+
+    assert eventually(installed.texts) == [RULE]
+    eventually(lambda: not installed.home.stall.exists())
+
+
+def test_many_hooks_at_once_lose_nothing_and_start_one_daemon(installed):
+    chats = [finished(installed, f"look at ticket {number}", f"c{number}") for number in range(10)]
+    with ThreadPoolExecutor(10) as pool:
+        list(pool.map(lambda chat: installed.hook("Stop", chat), chats))
+
+    eventually(lambda: len(installed.search("ticket", limit=0)) == 10)
+    assert (installed.home.logs / "daemon.log").read_text().count("Started") == 1
+
+
+def test_hooks_exit_quietly_on_any_input_and_when_our_files_are_gone(installed):
+    for event in EVENTS:
+        for payload in (b"", b"not json", b"[]", b'{"cwd": 7, "transcript_path": null}', b"\xff"):
+            assert installed.hook(event, payload=payload) == {}
+    installed.settings.write_text(installed.settings.read_text().replace("/hooks/", "/gone/"))
+
+    assert [installed.hook(event) for event in EVENTS] == [{}] * 4
+
+
+def test_hookmem_disable_turns_every_hook_off(installed):
+    installed.say(RULE)
+
+    for event in EVENTS:
+        assert installed.hook(event, variables={"HOOKMEM_DISABLE": "1"}) == {}
+    assert waiting_jobs(installed.home) == []
+
+
+def test_a_frozen_daemon_holds_up_no_hook_and_can_be_stopped(installed):
+    installed.say(RULE)
+    pid = daemon_control.start(installed.home)["pid"]
+    os.kill(pid, signal.SIGSTOP)
+
+    assert installed.hook("Stop", finished(installed, OTHER_RULE, "two")) == {}
+    assert RULE in installed.hook("SessionStart")["hookSpecificOutput"]["additionalContext"]
+    assert "stopped" in installed.run("daemon", "stop").stdout
+
+
+def test_a_killed_daemon_is_replaced_by_the_next_hook(installed):
+    os.kill(daemon_control.start(installed.home)["pid"], signal.SIGKILL)
+    eventually(lambda: not daemon_pid(installed))
+    installed.hook("Stop", finished(installed))
+
+    assert eventually(installed.texts) == [RULE]
+
+
+@pytest.mark.skipif(not Path("/proc/self/environ").exists(), reason="needs /proc")
+def test_the_daemon_inherits_no_secret(installed):
+    variables = {"ANTHROPIC_API_KEY": "made-up", "GIT_DIR": "/x"}
+    installed.hook("Stop", finished(installed), variables=variables)
+    pid = eventually(lambda: daemon_pid(installed))
+
+    names = {entry.split("=")[0] for entry in Path(f"/proc/{pid}/environ").read_text().split("\0")}
+    assert not names & variables.keys()
+    assert "HOOKMEM_DISABLE" in names
+
+
+def test_the_daemon_keeps_no_copy_of_its_starters_pipes(installed):
+    reading, writing = os.pipe()
+    os.set_inheritable(writing, True)
+    daemon_control.start(installed.home)
+    os.close(writing)
+    os.set_blocking(reading, False)
+
+    assert os.read(reading, 1) == b""
+    os.close(reading)
+
+
+def test_an_idle_daemon_backs_up_and_exits(installed):
+    installed.say(RULE)
+    installed.configure("daemon.idle_seconds", 1)
+    daemon_control.start(installed.home)
+
+    eventually(lambda: not (installed.home.run / "daemon.pid").exists())
+    assert list(installed.home.projects.glob("*/backups/memory-daily-*.db"))
+
+
+def test_only_a_newer_version_replaces_the_daemon(installed, monkeypatch):
+    home = str(installed.home.path)
+    daemon_control.start(installed.home)
+    monkeypatch.setattr(client, "__version__", "0.0.1")
+    assert client.request(home, "ping")
+
+    monkeypatch.setattr(client, "__version__", "99.0")
+    assert client.request(home, "ping") is None
+    eventually(lambda: not (installed.home.run / "daemon.pid").exists())
+
+
+def test_search_and_index_work_beside_a_daemon_with_a_warm_model(machine):
+    pid = daemon_control.start(machine.home)["pid"]
+    machine.say("Customers are billed on the first day of each month.")
+
+    assert len(client.request(str(machine.home.path), "embed", b"words", seconds=30)) == 384 * 4
+    assert machine.json("search", "when do invoices go out to clients")["results"]
+    assert daemon_pid(machine) == pid
