@@ -7,7 +7,6 @@ warm process, since start-up would hide the difference.
 import argparse
 import random
 from functools import partial
-from pathlib import Path
 
 from benchmarks.scratch import index, report_ratio, scratch_home, seconds
 from tests.conversations import Conversation

@@ -5,11 +5,10 @@ import re
 from hook_plugin.learn import wording
 from hook_plugin.learn.classifier import Judge
 from hook_plugin.learn.prose import markdown_blocks, reply_sentences, sentences_of
-from hook_plugin.learn.stated import LASTING, Sentence
+from hook_plugin.learn.stated import LASTING, Sentence, reacts_with
 from hook_plugin.records import CellType, Speaker, Statement
 from hook_plugin.words import content_words
 
-_ACCEPTS = 0.5
 _IS_PROPOSAL = 0.5
 _CLOSING_SENTENCES = 12
 _PLAN_SENTENCES = 40
@@ -26,11 +25,17 @@ _PLAN_LABEL = re.compile(r"^(?:\w+ )?plan(?::|\s-|\s(?:to|for))\s+", re.IGNORECA
 _GIST_HEADING = re.compile(r"solution|overview|approach|summary|decision|design|goal", re.I)
 
 
+def accepts(response: list[Sentence], judge: Judge) -> bool:
+    return (
+        reacts_with("accept", response[:1], judge)
+        and not response[0].text.endswith("?")
+        and not any(sentence.verdict.of("decline", "failing") > 0.5 for sentence in response)
+    )
+
+
 def accepted_proposal(reply: str, response: list[Sentence], judge: Judge) -> list[Statement]:
     """What the assistant's last message proposed for the long term, if the person said yes."""
-    if not response or not _accepts(response[0], judge):
-        return []
-    if any(sentence.verdict["decline"] > _ACCEPTS for sentence in response):
+    if not accepts(response, judge):
         return []
     sentences = reply_sentences(reply)[-_CLOSING_SENTENCES:]
     odds = [judge.assistant(sentence)["proposal"] for sentence in sentences]
@@ -76,6 +81,7 @@ def approved_plan(plan: str, judge: Judge) -> list[Statement]:
             odds = judge.assistant(sentence).of("remedy", "proposal")
             words = wording.assistants_words(sentence)
             usable = wording.reads_alone(words) and len(content_words(words)) >= 4
+            usable &= not sentence.endswith("?") and (is_gist or kind == "paragraph")
             candidates.append((usable * (odds + 0.4 * is_gist), words))
             leads = False
     score, how = max(candidates, default=(0.0, ""))
@@ -83,14 +89,6 @@ def approved_plan(plan: str, judge: Judge) -> list[Statement]:
         return []
     text = wording.joined(title, how) if len(title) < 100 else wording.joined(how)
     return [Statement(text, CellType.DECISION, Speaker.AGREED, 0.7)]
-
-
-def _accepts(opening: Sentence, judge: Judge) -> bool:
-    first_clause = re.split(r"[,;]| - ", opening.text)[0]
-    verdict = (
-        opening.verdict if opening.verdict["accept"] > _ACCEPTS else judge.person(first_clause)
-    )
-    return verdict["accept"] > _ACCEPTS and not opening.text.endswith("?")
 
 
 def _as_statement(proposal: str) -> str:

@@ -1,32 +1,35 @@
 """Says what a sentence does: states a rule, asks for a one-off, reports a symptom, and so on.
 
-A linear model, trained by `training/train.py`. One head reads words alone. The other also reads
-the default model's embedding, and is used when that model is at hand.
+A linear model over words and sentence shapes always has a say. Where the default embedding model
+is at hand, its adapted copy has the greater one.
 """
 
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+from hook_plugin.learn.adapter import AdaptedModel
 from hook_plugin.learn.features import features_of
+from hook_plugin.learn.wording import undecorated
 
 WEIGHTS = Path(__file__).with_name("weights")
-# Where words alone leave less doubt than this, the embedding is not worth its time.
-_CERTAIN = 0.95
-_MAX_SENTENCE_CHARS = 600
 
-Embed = Callable[[str], bytes]
+_WORDS_SHARE = 0.3
+# Most of the assistant's sentences are plainly of these kinds, and not worth the model's time.
+_PLAIN = ("narration", "routine", "status", "offer")
+_PLAINLY = 0.95
+_MAX_SENTENCE_CHARS = 600
 
 
 class Verdict(dict[str, float]):
     """The probability of each label."""
 
     def of(self, *labels: str) -> float:
-        return sum(self[label] for label in labels)
+        return sum(self.get(label, 0.0) for label in labels)
 
     def likeliest(self, labels: Iterable[str]) -> str:
         return max(labels, key=self.__getitem__)
@@ -36,48 +39,48 @@ def feature_key(feature: str) -> int:
     return zlib.crc32(feature.encode())
 
 
-class Classifier:
+class _WordModel:
     def __init__(self, speaker: str) -> None:
         with np.load(WEIGHTS / f"{speaker}.npz") as stored:
-            self._arrays = dict(stored)
-        self._labels = self._arrays["labels"].tolist()
-        self._common_words = set(self._arrays["common_words"].tolist())
-        self._rows = {key: row for row, key in enumerate(self._arrays["keys"].tolist())}
+            self._labels = stored["labels"].tolist()
+            self._common_words = set(stored["common_words"].tolist())
+            self._rows = {key: row for row, key in enumerate(stored["keys"].tolist())}
+            self._weights, self._step, self._bias = (
+                stored["weights"],
+                stored["step"],
+                stored["bias"],
+            )
 
-    def classify(self, sentence: str, embed: Embed | None) -> Verdict:
-        sentence = sentence[:_MAX_SENTENCE_CHARS]
+    def scores(self, sentence: str) -> np.ndarray:
         features = features_of(sentence, self._common_words)
-        rows = sorted(self._rows[key] for key in map(feature_key, features) if key in self._rows)
+        rows = [self._rows[key] for key in map(feature_key, features) if key in self._rows]
+        total = self._weights[rows].sum(axis=0) * self._step
+        return np.asarray(total / len(features) ** 0.5 + self._bias)
 
-        def scores(head: str) -> np.ndarray:
-            total = self._arrays[head][rows].sum(axis=0) * self._arrays["step"]
-            return np.asarray(total / len(features) ** 0.5 + self._arrays[f"{head}_bias"])
+    def verdict(self, scores: np.ndarray) -> Verdict:
+        odds = np.exp(scores - scores.max())
+        return Verdict(zip(self._labels, (odds / odds.sum()).tolist(), strict=True))
 
-        odds = _softmax(scores("words"))
-        if embed and odds.max() < _CERTAIN:
-            meaning = np.frombuffer(embed(sentence), dtype="<f4") @ self._arrays["embedding"]
-            odds = _softmax(scores("both") + meaning)
-        return Verdict(zip(self._labels, odds.tolist(), strict=True))
+
+_word_model = cache(_WordModel)
 
 
 @dataclass(frozen=True, slots=True)
 class Judge:
-    """Both classifiers, with the default model's `embed` if there is one."""
-
-    embed: Embed | None = None
+    model: AdaptedModel | None = None
 
     def person(self, sentence: str) -> Verdict:
-        return _classifier("person").classify(sentence, self.embed)
+        return self._classify("person", sentence)
 
     def assistant(self, sentence: str) -> Verdict:
-        return _classifier("assistant").classify(sentence, self.embed)
+        return self._classify("assistant", sentence)
 
-
-@cache
-def _classifier(speaker: str) -> Classifier:
-    return Classifier(speaker)
-
-
-def _softmax(scores: np.ndarray) -> np.ndarray:
-    odds = np.exp(scores - scores.max())
-    return np.asarray(odds / odds.sum())
+    def _classify(self, speaker: str, sentence: str) -> Verdict:
+        sentence = undecorated(sentence[:_MAX_SENTENCE_CHARS])
+        words = _word_model(speaker)
+        scores = words.scores(sentence)
+        verdict = words.verdict(scores)
+        if self.model is None or verdict.of(*_PLAIN) > _PLAINLY:
+            return verdict
+        meaning = self.model.scores(speaker, sentence)
+        return words.verdict(_WORDS_SHARE * scores + (1 - _WORDS_SHARE) * meaning)

@@ -13,15 +13,14 @@ from typing import Any
 from hook_plugin.learn import agreed, wording
 from hook_plugin.learn.classifier import Judge
 from hook_plugin.learn.fixes import Fix, fixes_in
-from hook_plugin.learn.prose import typed_part
-from hook_plugin.learn.stated import Sentence, judged_lines, stated_in
+from hook_plugin.learn.prose import typed_lines
+from hook_plugin.learn.stated import Sentence, judged_lines, reacts_with, stated_in
 from hook_plugin.records import CellType, Passage, Speaker, Statement, Step, TurnKind
 from hook_plugin.words import content_words
 
 # How many exchanges later a fix can still be seen to have failed.
 REACH = 8
 
-_SAYS_IT_FAILED = 0.5
 _MAX_SYMPTOMS = 50
 _SUBJECT_CHARS = 110
 _ERROR_WORD = re.compile(
@@ -61,7 +60,7 @@ def examine(passage: Passage, previous: Passage | None, judge: Judge) -> tuple[s
     prompt: list[Sentence] = []
     for step in steps:
         if step.kind in (TurnKind.PROMPT, TurnKind.REJECTION):
-            lines = judged_lines(typed_part(step.text).lines, judge)
+            lines = judged_lines(typed_lines(step.text), judge)
             statements += stated_in(lines, judge)
             if step.kind is TurnKind.PROMPT:
                 prompt = [sentence for line in lines for sentence in line]
@@ -74,11 +73,11 @@ def examine(passage: Passage, previous: Passage | None, judge: Judge) -> tuple[s
     for reply in last_word:
         statements += agreed.accepted_proposal(reply.text, prompt, judge)
 
-    says_it_failed = any(sentence.verdict["failing"] > _SAYS_IT_FAILED for sentence in prompt[:2])
+    says_it_failed = reacts_with("failing", prompt[:2], judge)
     # A diagnosis may be given first, and acted on only after a go-ahead.
-    goes_ahead = len(prompt) == 1 and prompt[0].verdict["accept"] > 0.4
-    undone_yet = not any(step.kind is TurnKind.EDIT for step in earlier)
-    fixes = fixes_in([*last_word, *steps] if goes_ahead and undone_yet else steps, judge)
+    only_talked = not any(step.kind is TurnKind.EDIT for step in earlier)
+    goes_ahead = only_talked and agreed.accepts(prompt, judge)
+    fixes = fixes_in([*last_word, *steps] if goes_ahead else steps, judge)
     if statements:
         # The person's account of a choice is better than the assistant's report of it.
         fixes = [fix for fix in fixes if fix.statement.type is not CellType.DECISION]

@@ -17,6 +17,7 @@ from filelock import FileLock
 from hook_plugin.config import Config
 from hook_plugin.errors import ModelUnavailable, StoreError, TranscriptError
 from hook_plugin.home import Home, make_private_folder
+from hook_plugin.learn.adapter import adapted
 from hook_plugin.learn.chunking import chunk_spans
 from hook_plugin.learn.classifier import Judge
 from hook_plugin.learn.findings import REACH, Findings, examine, standing
@@ -105,8 +106,8 @@ class Learner:
             passages = store.passages.unjudged(self._outdated_judges(), _PASSAGES_PER_UNIT, only)
             if not passages:
                 return 0
-            embedder = self._embedder() if self.model and self.model.is_default else None
-            judge = Judge(embedder.embed if embedder else None)
+            embedder = self._embedder()
+            judge = Judge(adapted(embedder) if embedder else None)
             examined = [
                 (passage.id, *examine(passage, store.passages.get(passage.parent), judge))
                 for passage in passages
@@ -115,7 +116,7 @@ class Learner:
                 before = store.cells.count()
                 affected: dict[str, None] = {}
                 for passage_id, subject, findings in examined:
-                    judged_by = "meaning" if embedder else "words"
+                    judged_by = "model" if embedder else "words"
                     store.passages.record_findings(
                         passage_id, judged_by, subject, findings.to_json()
                     )
@@ -233,8 +234,8 @@ class Learner:
         log.warning("Working from keywords. %s", error)
 
     def _outdated_judges(self) -> tuple[str, ...]:
-        """Passages judged from words alone are judged again once the default model is here."""
-        return ("", "words") if self.model and self.model.is_default and self._ready() else ("",)
+        """Passages judged from words alone are judged again once a model is here."""
+        return ("", "words") if self._ready() else ("",)
 
     def _space(self, model: Model) -> Space:
         sizes = (self.config["embedder.chunk_tokens"], self.config["embedder.chunk_overlap"])

@@ -25,7 +25,7 @@ _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _INLINE_CODE = re.compile(r"`[^`]*`|https?://\S+")
 _MACHINE_LINE = re.compile(
     r"""
-    ^(?:[ ]{2,}|\t|[>$#|+@{}<❯➜●✕✖✔│┌└]|//|/\*|--)         # indentation, a prompt, a comment
+    ^(?:[ ]{2,}|\t|[>$#|+{}<❯➜●✕✖✔│┌└]|@@|//|/\*|--)         # indentation, a prompt, a comment
     | ^\W{0,3}(?:\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d)           # a timestamp
     | ^\[[\w\s:.-]{1,30}\]                                 # a log tag
     | ^(?:npm\s)?(?:ERR(?:OR)?|WARN(?:ING)?|INFO|DEBUG|FAIL(?:ED)?|FATAL|PASS(?:ED)?)\b
@@ -42,7 +42,7 @@ _FIRST_PERSON = re.compile(r"\b(?:I|(?i:we|our|my|please|pls|btw))\b")
 
 @dataclass(frozen=True, slots=True)
 class Typed:
-    """A person's message, divided into lines of their own and lines from a machine."""
+    """A paragraph, divided into the person's lines and a machine's."""
 
     lines: list[str]
     pasted: list[str]
@@ -55,15 +55,14 @@ def sentences_of(line: str) -> list[str]:
     return [piece.strip() for piece in pieces if piece.strip()]
 
 
-def typed_part(message: str) -> Typed:
-    pasted = [line for match in _FENCED.finditer(message) for line in match[0].split("\n")]
+def typed_lines(message: str) -> list[str]:
+    """The lines of a person's message that are their own words."""
     # The terminal client marks a typed line break with a backslash.
     text = _FENCED.sub("\n\n", message).replace("\\\n", "\n")
     paragraphs = [part.strip("\n") for part in re.split(r"\n[ \t]*\n", text) if part.strip()]
-    split = [_split_paragraph(paragraph.split("\n")) for paragraph in paragraphs]
-    pasted += [line for part in split for line in part.pasted]
+    split = [_split_paragraph(part.split("\n"), at == 0) for at, part in enumerate(paragraphs)]
     if not split:
-        return Typed([], pasted)
+        return []
 
     introduces = paragraphs[0].split("\n")[0].rstrip().endswith((":", "?"))
     holds_a_paste = any(part.pasted for part in split) or introduces
@@ -75,7 +74,7 @@ def typed_part(message: str) -> Typed:
     else:
         lines = [line for part in split for line in part.lines]
     cleaned = (_QUOTATION.sub("…", _PLACEHOLDER.sub("", _BULLET.sub("", line))) for line in lines)
-    return Typed([line.strip() for line in cleaned if line.strip()], pasted)
+    return [line.strip() for line in cleaned if line.strip()]
 
 
 def markdown_blocks(markdown: str) -> Iterator[tuple[str, str]]:
@@ -111,13 +110,16 @@ def _plain(inline: Token) -> str:
     return "".join(parts)
 
 
-def _split_paragraph(lines: list[str]) -> Typed:
-    """Once a machine's line has come, the rest is its too, unless a person clearly speaks again."""
+def _split_paragraph(lines: list[str], opens_message: bool) -> Typed:
+    """Beside a machine's lines, the plain ones are its too, unless a person clearly speaks."""
+    lines = [line[:_LONG_LINE].rstrip() for line in lines]
+    from_machine = [_is_from_a_machine(line) for line in lines]
+    has_a_paste = any(from_machine)
     typed: list[str] = []
     pasted: list[str] = []
-    for line in lines:
-        line = line[:_LONG_LINE].rstrip()
-        if _is_from_a_machine(line) or (pasted and not _FIRST_PERSON.search(line)):
+    for at, line in enumerate(lines):
+        leads_in = not pasted and ((opens_message and at == 0) or line.endswith((".", ":", "?")))
+        if from_machine[at] or (has_a_paste and not leads_in and not _FIRST_PERSON.search(line)):
             pasted.append(line)
         elif typed and line[:1].islower() and len(typed[-1]) > 60 and typed[-1][-1].isalnum():
             typed[-1] += f" {line}"  # one sentence, wrapped

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from hook_plugin.learn import wording
 from hook_plugin.learn.classifier import Judge, Verdict
@@ -16,6 +17,7 @@ _KEEP_SENTENCE = 0.6
 # A sentence has many runs of clauses, so one of them scores well by chance more easily.
 _KEEP_CLAUSES = 0.8
 _KEEP_AS_REASON = 0.35
+_REACTS = 0.5
 _MAX_SENTENCES = 40
 _MAX_CLAUSES = 6
 _MAX_STATEMENTS = 8
@@ -52,6 +54,13 @@ def judged_lines(lines: list[str], judge: Judge) -> list[list[Sentence]]:
         room -= len(texts)
         judged.append([Sentence(text, judge.person(text)) for text in texts])
     return judged
+
+
+def reacts_with(label: str, sentences: list[Sentence], judge: Judge) -> bool:
+    """Whether a message opens with this reaction, whatever it goes on to say."""
+    openings = (re.split(r"[,;:]| - ", sentence.text)[0] for sentence in sentences)
+    verdicts = chain((sentence.verdict for sentence in sentences), map(judge.person, openings))
+    return any(verdict[label] > _REACTS for verdict in verdicts)
 
 
 def stated_in(lines: list[list[Sentence]], judge: Judge) -> list[Statement]:
@@ -93,7 +102,7 @@ def _lasting_part(sentence: Sentence, judge: Judge) -> Sentence | None:
         return sentence
     if sentence.verdict.of("chat", "pasted", "question", "failing", "symptom") > 0.5:
         return None
-    parts = [Sentence(text, judge.person(text)) for text in _clause_runs(sentence.text)]
+    parts = [Sentence(text, judge.person(text)) for text in clause_runs(sentence.text)]
     worthy = [
         part
         for part in parts
@@ -115,7 +124,7 @@ def _is_worth_keeping(sentence: Sentence, threshold: float) -> bool:
     )
 
 
-def _clause_runs(sentence: str) -> list[str]:
+def clause_runs(sentence: str) -> list[str]:
     gaps = [match for match in _CLAUSE_BREAK.finditer(sentence) if match["gap"]]
     gaps = gaps[: _MAX_CLAUSES - 1]
     starts = [0, *(gap.end() for gap in gaps)]

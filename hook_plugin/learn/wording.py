@@ -42,6 +42,10 @@ _OF_THE_MOMENT = re.compile(
 _LINE_NOTE = re.compile(r"\s*\((?:see )?lines? [\d\s,–-]+\)", re.IGNORECASE)
 
 
+def undecorated(sentence: str) -> str:
+    return _DECORATION.sub("", sentence).strip()
+
+
 def persons_words(sentence: str) -> str:
     return _trimmed(sentence, _PERSON_LEAD_IN)
 
@@ -90,7 +94,7 @@ def shortened(text: str, limit: int) -> str:
 
 
 def _trimmed(sentence: str, lead_in: re.Pattern[str]) -> str:
-    text = _DECORATION.sub("", sentence).strip()
+    text = undecorated(sentence)
     if match := lead_in.match(text):
         text = text[match.end() :]
     return text.strip().rstrip(",;:-—– ")

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from hook_plugin.providers.local import LocalEmbedder
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+# The sentence classifier's adapter fits these very weights.
+_DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
@@ -45,10 +47,6 @@ class Model:
     def key(self) -> str:
         """Vectors are cached under this, and compared only with others that have it."""
         return f"local:{self.name}"
-
-    @property
-    def is_default(self) -> bool:
-        return self.name == DEFAULT_MODEL or self.name.rstrip("/").endswith("/all-MiniLM-L6-v2")
 
     @property
     def present(self) -> bool:
@@ -112,11 +110,14 @@ class Model:
         os.environ.setdefault("HF_HUB_VERBOSITY", "error")
         from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
+        revision = _DEFAULT_REVISION if self.name == DEFAULT_MODEL else None
+        cache = None if named else own_cache
+
         def copy(name: str, needed: bool) -> bool:
-            found = try_to_load_from_cache(self.name, name)
+            found = try_to_load_from_cache(self.name, name, revision=revision)
             try:
                 if not isinstance(found, str):
-                    found = hf_hub_download(self.name, name, cache_dir=None if named else own_cache)
+                    found = hf_hub_download(self.name, name, revision=revision, cache_dir=cache)
             except errors.EntryNotFoundError:
                 if needed:
                     raise
@@ -128,7 +129,7 @@ class Model:
 
         copy(_TOKENIZER, needed=True)
         any(copy(name, needed=name == _WEIGHTS[-1]) for name in _WEIGHTS)
-        if not self.is_default:
+        if self.name != DEFAULT_MODEL:
             any(copy(name, needed=False) for name in _LIMITS)
 
     def _weights(self) -> Path | None:

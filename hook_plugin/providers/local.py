@@ -1,8 +1,10 @@
 """A sentence-embedding model in ONNX form, run on the CPU with mean pooling."""
 
+import copy
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -21,14 +23,15 @@ class LocalEmbedder:
         # The file may ask for every text to be cut and padded to 128 tokens.
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 2
-        options.log_severity_level = 4
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(
-            str(weights), options, providers=["CPUExecutionProvider"]
-        )
+        self.weights = weights
+        self._session = _session_of(str(weights))
         self._inputs = {declared.name for declared in self._session.get_inputs()}
+
+    def with_weights(self, weights: bytes) -> "LocalEmbedder":
+        """The same tokenizer before another ONNX file of the same shape."""
+        other = copy.copy(self)
+        other._session = _session_of(weights)
+        return other
 
     def token_spans(self, text: str) -> list[tuple[int, int]]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).offsets)
@@ -49,6 +52,14 @@ class LocalEmbedder:
         output = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
         vector = output.mean(axis=0) if output.ndim == 2 else output
         return bytes((vector / (np.linalg.norm(vector) or 1)).astype("<f4").tobytes())
+
+
+def _session_of(model: str | bytes) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 2
+    options.log_severity_level = 4
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
 def _stated_window(file: Path) -> int:

@@ -136,11 +136,11 @@ class Passages:
         return [Conversation(at, subject, self._files(session)) for session, at, subject in rows]
 
     def _files(self, session: str) -> list[str]:
-        """The files that a conversation edited towards its end, those most often edited first."""
+        """The project's files that a conversation edited towards its end, most edited first."""
         return self._db.column(
             "SELECT value FROM (SELECT files FROM passages WHERE session = ?"
             " ORDER BY said_at DESC LIMIT ?), json_each(files)"
-            " GROUP BY value ORDER BY count(*) DESC, value",
+            " WHERE value NOT LIKE '/%' GROUP BY value ORDER BY count(*) DESC, value",
             *(session, _PASSAGES_FOR_FILES),
         )
 
