@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from hook_plugin.learn import wording
 from hook_plugin.learn.prose import reply_sentences, sentences_of, typed_lines
+from hook_plugin.store.registry import Registry
+from hook_plugin.store.store import Store
 from tests.conversations import REJECTED
 
 RULE = "Never commit the generated client, because the release job rebuilds it."
@@ -52,6 +54,14 @@ def test_a_constraint_is_lifted_out_of_a_request_with_its_reason(machine):
     machine.say(f"Can you add a health check to the uploader? {constraint} Then run the tests.")
 
     assert machine.texts() == [constraint]
+
+
+def test_a_rule_is_never_parted_from_its_exception(machine):
+    rule = "we always squash on merge, unless it is a release branch."
+    machine.say(f"Rebase this onto main and open the pull request; {rule}")
+
+    [text] = machine.texts()
+    assert text.endswith(rule)
 
 
 def test_a_correction_loses_its_lead_in(machine):
@@ -134,6 +144,16 @@ def test_a_diagnosis_that_was_acted_on_keeps_cause_and_fix(machine):
     assert (cell.text, cell.type, cell.said_by) == (f"{CAUSE}. Fix: {REMEDY}.", "risk", "assistant")
 
 
+@pytest.mark.parametrize("worked", [True, False])
+def test_a_command_given_with_its_reason_is_kept_if_it_worked(machine, worked):
+    remedy = "use `make assets FORCE=1` instead of deleting the cache folder by hand"
+    chat = machine.conversation().user("Find a better way to rebuild the assets.")
+    chat.assistant(f"The solution is to {remedy}.")
+    machine.index(chat.tool("Bash", {"command": "make assets FORCE=1"}, error=not worked))
+
+    assert machine.texts() == [f"U{remedy[1:]}."] * worked
+
+
 def test_a_diagnosis_waits_for_its_edit(machine):
     chat = diagnosis(machine)
     machine.index(chat)
@@ -214,11 +234,12 @@ def test_passages_judged_from_words_are_judged_again_with_the_model(plain):
     [before] = plain.cells()
     plain.add_model()
     plain.configure("embedder.provider", "local")
-    plain.index()
+    with Registry(plain.home) as registry, Store(plain.home, registry.projects()[0]) as store:
+        assert store.passages.count_unjudged(("words",)) == 1
+        plain.index()
+        assert store.passages.count_unjudged(("", "words")) == 0
 
-    [after] = plain.cells()
-    assert (after.id, after.repeats) == (before.id, 1)
-    assert after.salience != before.salience
+    assert [(cell.id, cell.repeats) for cell in plain.cells()] == [(before.id, 1)]
 
 
 def test_abbreviations_and_code_do_not_end_a_sentence():

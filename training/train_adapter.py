@@ -13,7 +13,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from hook_plugin.config import Config
 from hook_plugin.home import Home
-from hook_plugin.learn.adapter import ADAPTER
+from hook_plugin.learn.adapter import ADAPTER, without_full_stop
 from hook_plugin.providers.embedder import Model
 from training import dataset
 
@@ -45,7 +45,8 @@ class Adapted(nn.Module):
         return lambda _, given, output: output + given[0] @ self.downs[at] @ self.ups[at]
 
     def forward(self, speaker: str, sentences: list[str]) -> torch.Tensor:
-        tokens = self.tokenizer(sentences, padding=True, truncation=True, return_tensors="pt")
+        texts = [without_full_stop(sentence) for sentence in sentences]
+        tokens = self.tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
         mask = tokens["attention_mask"].unsqueeze(-1)
         states = self.base(**tokens).last_hidden_state
         pooled = nn.functional.normalize((states * mask).sum(1))
@@ -63,7 +64,10 @@ def batches(examples: dict[str, list[dataset.Example]]) -> list[tuple[str, list[
 
 
 def fit(
-    model: Adapted, examples: dict[str, list[dataset.Example]], labels: dict[str, list[str]]
+    model: Adapted,
+    examples: dict[str, list[dataset.Example]],
+    labels: dict[str, list[str]],
+    bfloat16: bool,
 ) -> None:
     plan = [batch for _ in range(EPOCHS) for batch in batches(examples)]
     optimiser = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], LEARNING_RATE)
@@ -73,7 +77,8 @@ def fit(
     model.train()
     for speaker, batch in plan:
         wanted = torch.tensor([labels[speaker].index(example.label) for example in batch])
-        scores = model(speaker, [example.sentence for example in batch])
+        with torch.autocast("cpu", enabled=bfloat16):
+            scores = model(speaker, [example.sentence for example in batch]).float()
         optimiser.zero_grad()
         nn.functional.cross_entropy(scores, wanted, label_smoothing=LABEL_SMOOTHING).backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
@@ -113,14 +118,16 @@ def main() -> None:
     parser.add_argument(
         "--check", action="store_true", help="test on held-out files; write nothing"
     )
-    check = parser.parse_args().check
+    parser.add_argument("--bfloat16", action="store_true", help="faster, if the processor has it")
+    options = parser.parse_args()
+    check = options.check
     random.seed(0)
     torch.manual_seed(0)
     sets = {speaker: dataset.load(speaker, check) for speaker in dataset.SPEAKERS}
     examples = {speaker: training for speaker, (training, _) in sets.items()}
     labels = {speaker: sorted({each.label for each in own}) for speaker, own in examples.items()}
     model = Adapted(labels)
-    fit(model, examples, labels)
+    fit(model, examples, labels, options.bfloat16)
     if not check:
         export(model, labels)
         return

@@ -19,6 +19,11 @@ ADAPTER = Path(__file__).with_name("weights") / "adapter.npz"
 _LARGEST_WEIGHT = 64
 
 
+def without_full_stop(sentence: str) -> str:
+    """Or the model would learn that a tidy sentence is a pasted one."""
+    return sentence.rstrip(".。")
+
+
 class AdaptedModel:
     def __init__(self, base: "LocalEmbedder") -> None:
         data = bytearray(base.weights.read_bytes())
@@ -33,7 +38,7 @@ class AdaptedModel:
 
     def scores(self, speaker: str, sentence: str) -> np.ndarray:
         """One for each of the speaker's labels, in alphabetical order."""
-        vector = np.frombuffer(self._model.embed(sentence), "<f4")
+        vector = np.frombuffer(self._model.embed(without_full_stop(sentence)), "<f4")
         return np.asarray(
             vector @ self._heads[f"{speaker}_weights"] + self._heads[f"{speaker}_bias"]
         )

@@ -20,6 +20,7 @@ _ASKING = re.compile(
     re.IGNORECASE,
 )
 _STANDING = re.compile(r"from now on|going forward|in (?:the )?future|\b(?:every|each|always)\b")
+_ABOUT_THE_WORK = re.compile(r"\b(?:i|me|next|now|first|proceed|continue|ready|to do)\b", re.I)
 _OPTION_LABEL = re.compile(r"^Option \w{1,2}[:.)-]\s*|\s*\(Recommended\)", re.IGNORECASE)
 _PLAN_LABEL = re.compile(r"^(?:\w+ )?plan(?::|\s-|\s(?:to|for))\s+", re.IGNORECASE)
 _GIST_HEADING = re.compile(r"solution|overview|approach|summary|decision|design|goal", re.I)
@@ -60,7 +61,7 @@ def chosen_option(exchange: str, judge: Judge) -> list[Statement]:
     """A question with its answer, unless it was only about what to do next."""
     question, _, answer = exchange.partition("\n")
     answer = " ".join(_OPTION_LABEL.sub("", answer).split())
-    next_step = judge.assistant(question)["offer"] > 0.9
+    next_step = _ABOUT_THE_WORK.search(question) and judge.assistant(question)["offer"] > 0.9
     if not answer or (next_step and judge.person(answer).of(*LASTING) < 0.5):
         return []
     text = wording.shortened(f"{question} → {answer}", wording.MAX_CELL_CHARS)
@@ -80,8 +81,10 @@ def approved_plan(plan: str, judge: Judge) -> list[Statement]:
             is_gist = leads or bool(_GIST_HEADING.search(heading) or _GIST_HEADING.match(text))
             odds = judge.assistant(sentence).of("remedy", "proposal")
             words = wording.assistants_words(sentence)
+            # A list item is one point among many, unless it speaks of the title's matter.
+            on_topic = is_gist and bool(content_words(words) & content_words(title))
             usable = wording.reads_alone(words) and len(content_words(words)) >= 4
-            usable &= not sentence.endswith("?") and (is_gist or kind == "paragraph")
+            usable &= not sentence.endswith("?") and (on_topic or kind == "paragraph")
             candidates.append((usable * (odds + 0.4 * is_gist), words))
             leads = False
     score, how = max(candidates, default=(0.0, ""))

@@ -22,7 +22,7 @@ from hook_plugin.words import content_words
 REACH = 8
 
 _MAX_SYMPTOMS = 50
-_SUBJECT_CHARS = 110
+_SUBJECT_CHARS = 200
 _ERROR_WORD = re.compile(
     r"error|fail|fatal|exception|denied|refused|blocked|cannot|not found", re.I
 )
@@ -116,4 +116,9 @@ def _subject(prompt: list[Sentence]) -> str:
     telling = [sentence for sentence in prompt if len(content_words(sentence.text)) >= 2]
     asking = (sentence for sentence in telling if sentence.verdict.of("request", "question") > 0.5)
     chosen = next(asking, telling[0] if telling else None)
-    return wording.shortened(wording.persons_words(chosen.text), _SUBJECT_CHARS) if chosen else ""
+    if chosen is None:
+        return ""
+    subject = wording.what_was_asked(chosen.text)
+    if chosen is not telling[0] and wording.trails_off(subject):
+        subject = f"{wording.persons_words(telling[0].text)} {chosen.text}"
+    return wording.shortened(subject, _SUBJECT_CHARS)

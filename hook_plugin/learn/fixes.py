@@ -8,16 +8,21 @@ from hook_plugin.learn import wording
 from hook_plugin.learn.classifier import Judge, Verdict
 from hook_plugin.learn.prose import reply_sentences
 from hook_plugin.records import CellType, Speaker, Statement, Step, TurnKind
-from hook_plugin.words import content_words
+from hook_plugin.words import gist_of
 
-_IS_CAUSE = 0.6
+_IS_CAUSE = 0.7
+# A closing summary lists much that sounds like a cause, and no edit follows to vouch for it.
+_IS_CAUSE_IN_SUMMARY = 0.9
 _IS_REMEDY = 0.45
 _IS_CHOICE = 0.7
 _IS_RETRACTION = 0.6
 _SAME_PROBLEM = 0.5
 _MAX_FIXES = 3
 
-_CONTRAST = re.compile(r"\b(?:instead of|rather than|no longer|since|because)\b", re.IGNORECASE)
+_FIX_LABEL = "Fix: "
+_GIVES_A_REASON = re.compile(
+    r"(?:\b(?:instead of|rather than|no longer|since|because|which (?:is|will))|, not)\b", re.I
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +36,11 @@ class Fix:
         return len(set(self.lines).intersection(removed)) * 2 > len(self.lines)
 
     def is_replaced_by(self, later: "Fix") -> bool:
-        return _overlap(self.statement.text, later.statement.text) >= _SAME_PROBLEM
+        return _overlap(self._problem, later._problem) >= _SAME_PROBLEM
+
+    @property
+    def _problem(self) -> str:
+        return self.statement.text.partition(_FIX_LABEL)[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +80,11 @@ def fixes_in(steps: Sequence[Step], judge: Judge) -> list[Fix]:
         # Causes given in one message share the remedy that follows.
         end = next((later for later in causes if remarks[later].step > remarks[at].step), None)
         if fix := _diagnosis(remarks[at], remarks[at + 1 : end], steps):
-            fixes = [*(kept for kept in fixes if not kept.is_replaced_by(fix)), fix]
+            others = [kept for kept in fixes if not kept.is_replaced_by(fix)]
+            # A summary that names no fix only restates the diagnosis, and more briefly.
+            restates = _sums_up(remarks[at], steps) and _FIX_LABEL not in fix.statement.text
+            if len(others) == len(fixes) or not restates:
+                fixes = [*others, fix]
     fixes = sorted(fixes, key=lambda fix: -fix.statement.salience)[:_MAX_FIXES]
     return fixes or _choice_made(remarks, steps)
 
@@ -86,11 +99,10 @@ def _diagnosis(cause: Remark, following: list[Remark], steps: Sequence[Step]) ->
         default=None,
     )
     later = [step.kind for step in steps[cause.step :]]
-    sums_up = TurnKind.EDIT not in later and any(step.kind is TurnKind.EDIT for step in steps)
     acted = TurnKind.EDIT in later or (remedy is not None and TurnKind.COMMAND in later)
-    if not acted and not sums_up:
+    if not acted and not (_sums_up(cause, steps) and cause.is_a("cause", _IS_CAUSE_IN_SUMMARY)):
         return None
-    text = wording.joined(cause.words, f"Fix: {_lowered(remedy.words)}" if remedy else "")
+    text = wording.joined(cause.words, _FIX_LABEL + _lowered(remedy.words) if remedy else "")
     salience = (0.8 if remedy else 0.7) * (0.6 + 0.4 * cause.verdict["cause"])
     statement = Statement(text, CellType.RISK, Speaker.ASSISTANT, round(salience, 2))
     return _if_it_stayed(statement, cause.step, steps)
@@ -98,13 +110,16 @@ def _diagnosis(cause: Remark, following: list[Remark], steps: Sequence[Step]) ->
 
 def _choice_made(remarks: list[Remark], steps: Sequence[Step]) -> list[Fix]:
     """An approach that was taken over another, or for a reason, with no fault to explain."""
-    if not any(step.kind is TurnKind.EDIT for step in steps):
-        return []
+    edited = any(step.kind is TurnKind.EDIT for step in steps)
     choices: list[Remark] = []
     for remark in remarks:
         if remark.verdict["retract"] >= _IS_RETRACTION:
             choices.clear()
-        elif remark.is_a("remedy", _IS_CHOICE) and _CONTRAST.search(remark.text):
+        elif (
+            remark.is_a("remedy", _IS_CHOICE)
+            and _GIVES_A_REASON.search(remark.text)
+            and (edited or _announces_a_command(remark, steps))
+        ):
             choices.append(remark)
     if not choices:
         return []
@@ -132,12 +147,23 @@ def _if_it_stayed(statement: Statement, said_at: int, steps: Sequence[Step]) -> 
     return None if fix.is_undone_by(removed) else fix
 
 
+def _announces_a_command(remark: Remark, steps: Sequence[Step]) -> bool:
+    """Whether it names a command that was then run. Commands that failed are not among steps."""
+    runs_next = any(step.kind is TurnKind.COMMAND for step in steps[remark.step + 1 :][:1])
+    return runs_next and re.search(r"`\w[^`]* [^`]+`", remark.text) is not None
+
+
+def _sums_up(remark: Remark, steps: Sequence[Step]) -> bool:
+    edits = [at for at, step in enumerate(steps) if step.kind is TurnKind.EDIT]
+    return bool(edits) and edits[-1] < remark.step
+
+
 def _answers(remedy: Remark, cause: Remark) -> bool:
     return remedy.step == cause.step or _overlap(remedy.text, cause.text) >= 0.25
 
 
 def _overlap(one: str, other: str) -> float:
-    ours, theirs = content_words(one), content_words(other)
+    ours, theirs = set(gist_of(one).words), set(gist_of(other).words)
     return len(ours & theirs) / max(1, min(len(ours), len(theirs)))
 
 

@@ -13,7 +13,7 @@ from hook_plugin.words import content_words
 
 LASTING = ("preference", "decision", "fact", "risk", "task")
 
-_KEEP_SENTENCE = 0.6
+_KEEP_SENTENCE = 0.7
 # A sentence has many runs of clauses, so one of them scores well by chance more easily.
 _KEEP_CLAUSES = 0.8
 _KEEP_AS_REASON = 0.35
@@ -26,6 +26,7 @@ _SALIENCE = {"preference": 0.9, "decision": 0.85, "risk": 0.85, "fact": 0.75, "t
 _CLAUSE_BREAK = re.compile(
     r"`[^`]*`|\([^()]*\)|(?P<gap>[,;:]\s+|\s[-—–]+\s|[，；]|\s(?=(?:btw|and remember)\b))"
 )
+_QUALIFIES = re.compile(r"\W+(?:but|unless|except|only|as long as|provided)\b", re.IGNORECASE)
 _NAMES_CODE = re.compile(r"\w/\w|\w\.\w{1,4}\b|\w\(\)")
 _LOCATES = re.compile(r"\b(?:lives?|defined|located|kept|found|sits?|is|are) (?:in|under|at)\b")
 _EVERYWHERE = re.compile(
@@ -100,9 +101,14 @@ def _lasting_part(sentence: Sentence, judge: Judge) -> Sentence | None:
     """The whole sentence if it is worth keeping, else its best run of clauses that is."""
     if _is_worth_keeping(sentence, _KEEP_SENTENCE):
         return sentence
-    if sentence.verdict.of("chat", "pasted", "question", "failing", "symptom") > 0.5:
-        return None
-    parts = [Sentence(text, judge.person(text)) for text in clause_runs(sentence.text)]
+    # A lead-in such as "Important:" can make a rule look like a line of a log.
+    texts = {wording.persons_words(sentence.text)} - {sentence.text}
+    if sentence.verdict.of("chat", "pasted", "question", "failing", "symptom") <= 0.5:
+        texts.update(clause_runs(sentence.text))
+    parts = [
+        Sentence(_with_its_exception(text, sentence.text), judge.person(text))
+        for text in sorted(texts)
+    ]
     worthy = [
         part
         for part in parts
@@ -111,6 +117,12 @@ def _lasting_part(sentence: Sentence, judge: Judge) -> Sentence | None:
     ]
     # Between near equals the longer wins, since it is the one with the reason.
     return max(worthy, key=lambda part: part.lasting + len(part.text) / 2000, default=None)
+
+
+def _with_its_exception(part: str, sentence: str) -> str:
+    """A rule cut off before its exception would be a false one."""
+    rest = sentence.partition(part)[2] if part else ""
+    return part + rest if _QUALIFIES.match(rest) else part
 
 
 def _is_worth_keeping(sentence: Sentence, threshold: float) -> bool:

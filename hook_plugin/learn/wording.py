@@ -17,7 +17,7 @@ _PERSON_LEAD_IN = re.compile(
 )
 _ASSISTANT_LEAD_IN = re.compile(
     rf"(?:(?:ah|aha|actually|wait|ok|perfect|great|good|excellent|interesting|done|exactly|yes"
-    rf"|(?:good|great) \w+|you['’]re (?:\w+ )?right|found it|root cause(?: \w+)?"
+    rf"|(?:good|great) \w+|you['’]re (?:\w+ )?right|found it|(?:found )?(?:the )?root cause(?: \w+)?"
     rf"|(?:now )?i (?:can )?see(?: (?:the|what['’]s) \w+)?(?: now)?"
     rf"|(?:i )?found the \w+(?: \w+)?|the (?:fix|solution|issue|problem)|fix|solution){_BREAK}"
     r"|(?:the|another) (?:\w+ )?(?:issue|problem|cause|insight|reason|fix|solution)(?: here)? "
@@ -33,9 +33,15 @@ _POINTS_BACK = re.compile(
     r"|the (?:same|former|latter))\b",
     re.IGNORECASE,
 )
-# True only of the moment: a line number, or "this" standing for something on the screen.
+_POLITE_OPENING = re.compile(
+    r"(?:(?:hey|hi|hello)(?: claude)?\b[,!]?\s*|please\s+|help(?: me)?(?: to| with)?\s+"
+    r"|(?:can|could|would|will) you\s+|i(?:['’]d| would) like (?:you to|your help with)\s+)+",
+    re.IGNORECASE,
+)
+# True only of the moment: a line number, a hunch, or "this" for something on the screen.
 _OF_THE_MOMENT = re.compile(
     r"\blines? \d|\bthis (?:is|was|one)\b|\b(?:for now|right now|this time|just now)\b"
+    r"|\bi (?:don['’]?t )?(?:think|guess)\b|\b(?:is|are) still \w+ing\b|\bthere[.!]?$"
     r"|\b(?:do|does|doing|keep|use|make|handle|fix|like) (?:it|this|that)[.!]?$",
     re.IGNORECASE,
 )
@@ -50,6 +56,12 @@ def persons_words(sentence: str) -> str:
     return _trimmed(sentence, _PERSON_LEAD_IN)
 
 
+def what_was_asked(sentence: str) -> str:
+    text = persons_words(sentence)
+    asked = _trimmed(text, _POLITE_OPENING)
+    return text if asked in (text, "") else asked.rstrip("?")
+
+
 def assistants_words(sentence: str) -> str:
     text = _trimmed(_LINE_NOTE.sub("", sentence), _ASSISTANT_LEAD_IN)
     first_word = text.partition(" ")[0]
@@ -61,6 +73,11 @@ def assistants_words(sentence: str) -> str:
 def points_back(sentence: str) -> bool:
     """Whether it opens with a word that stands for something said before."""
     return _POINTS_BACK.match(sentence) is not None
+
+
+def trails_off(sentence: str) -> bool:
+    """Whether it ends on such a word."""
+    return re.search(r"\b(?:it|this|that|these|those|them)\W*$", sentence) is not None
 
 
 def is_of_the_moment(sentence: str) -> bool:
