@@ -108,6 +108,8 @@ venv=$home/venv
 stamp=$(source_stamp)
 # Either would make a fresh environment look as if it had the packages already.
 unset PYTHONPATH PYTHONHOME
+# pip asks rustc for its version, and rustup would answer by making a folder in HOME.
+[ -d "${RUSTUP_HOME:-$HOME/.rustup}" ] || export RUSTUP_HOME=/dev/null
 
 if $try; then
     if ! is_current "$venv"; then

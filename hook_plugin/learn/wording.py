@@ -17,7 +17,8 @@ _PERSON_LEAD_IN = re.compile(
 )
 _ASSISTANT_LEAD_IN = re.compile(
     rf"(?:(?:ah|aha|actually|wait|ok|perfect|great|good|excellent|interesting|done|exactly|yes"
-    rf"|(?:good|great) \w+|you['’]re (?:\w+ )?right|found it|(?:found )?(?:the )?root cause(?: \w+)?"
+    rf"|(?:good|great) \w+|you['’]re (?:\w+ )?right|found it"
+    rf"|(?:found )?(?:the )?root cause(?: \w+)?"
     rf"|(?:now )?i (?:can )?see(?: (?:the|what['’]s) \w+)?(?: now)?"
     rf"|(?:i )?found the \w+(?: \w+)?|the (?:fix|solution|issue|problem)|fix|solution){_BREAK}"
     r"|(?:the|another) (?:\w+ )?(?:issue|problem|cause|insight|reason|fix|solution)(?: here)? "
@@ -41,7 +42,7 @@ _POLITE_OPENING = re.compile(
 # True only of the moment: a line number, a hunch, or "this" for something on the screen.
 _OF_THE_MOMENT = re.compile(
     r"\blines? \d|\bthis (?:is|was|one)\b|\b(?:for now|right now|this time|just now)\b"
-    r"|\bi (?:don['’]?t )?(?:think|guess)\b|\b(?:is|are) still \w+ing\b|\bthere[.!]?$"
+    r"|\bi (?:don['’]?t )?(?:think|guess)\b|\b(?:is|are) still \w+ing\b"
     r"|\b(?:do|does|doing|keep|use|make|handle|fix|like) (?:it|this|that)[.!]?$",
     re.IGNORECASE,
 )

@@ -2,12 +2,12 @@
 
 import copy
 import json
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
 # What the default model was trained on. Larger windows also cost memory by the square.
@@ -55,6 +55,10 @@ class LocalEmbedder:
 
 
 def _session_of(model: str | bytes) -> Any:
+    # Unless this is set before the import, it reports usage to its makers and keeps a device id.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 2
     options.log_severity_level = 4
