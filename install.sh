@@ -82,7 +82,7 @@ check_options() {
 ask() {
     cat <<EOF
 hookmem will:
-  - set up its own Python environment (about 250 MB) in $venv
+  - set up its own Python environment (about 280 MB) in $venv
   - link the command as $HOME/.local/bin/hookmem
   - add hooks for SessionStart, Stop, PreCompact and SessionEnd to ${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json
   - fetch a small embedding model (23 MB), unless --embedder is none

@@ -9,7 +9,7 @@ from hook_plugin.learn.stated import LASTING, Sentence, reacts_with
 from hook_plugin.records import CellType, Speaker, Statement
 from hook_plugin.words import content_words
 
-_IS_PROPOSAL = 0.5
+_IS_PROPOSAL = 0.7
 _CLOSING_SENTENCES = 12
 _PLAN_SENTENCES = 40
 
@@ -79,7 +79,9 @@ def approved_plan(plan: str, judge: Judge) -> list[Statement]:
         leads = not candidates and kind == "paragraph"
         for sentence in sentences_of(text)[: _PLAN_SENTENCES - len(candidates)]:
             is_gist = leads or bool(_GIST_HEADING.search(heading) or _GIST_HEADING.match(text))
-            odds = judge.assistant(sentence).of("remedy", "proposal")
+            verdict = judge.assistant(sentence)
+            # Work that needed a plan is seldom as routine as it sounds.
+            odds = verdict.of("remedy", "proposal") + verdict["routine"] / 2
             words = wording.assistants_words(sentence)
             # A list item is one point among many, unless it speaks of the title's matter.
             on_topic = is_gist and bool(content_words(words) & content_words(title))

@@ -16,8 +16,11 @@ LASTING = ("preference", "decision", "fact", "risk", "task")
 _KEEP_SENTENCE = 0.7
 # A sentence has many runs of clauses, so one of them scores well by chance more easily.
 _KEEP_CLAUSES = 0.8
+# Amid thinking aloud, much sounds like a rule and little is one.
+_KEEP_IN_MUSING = 0.95
 _KEEP_AS_REASON = 0.35
 _REACTS = 0.5
+_MUSING_CHARS = 60
 _MAX_SENTENCES = 40
 _MAX_CLAUSES = 6
 _MAX_STATEMENTS = 8
@@ -67,7 +70,8 @@ def reacts_with(label: str, sentences: list[Sentence], judge: Judge) -> bool:
 def stated_in(lines: list[list[Sentence]], judge: Judge) -> list[Statement]:
     if _is_mostly_pasted(lines):
         lines = lines[:1]
-    found = [statement for line in lines for statement in _in_line(line, judge)]
+    least = _KEEP_IN_MUSING if _is_musing(lines) else 0
+    found = [statement for line in lines for statement in _in_line(line, least, judge)]
     return sorted(found, key=lambda statement: -statement.salience)[:_MAX_STATEMENTS]
 
 
@@ -77,11 +81,18 @@ def _is_mostly_pasted(lines: list[list[Sentence]]) -> bool:
     return len(later) >= 3 and sum(later) / len(later) > 0.25
 
 
-def _in_line(line: list[Sentence], judge: Judge) -> Iterator[Statement]:
+def _is_musing(lines: list[list[Sentence]]) -> bool:
+    """Whether it holds much talk, beyond a greeting or thanks, and asks for nothing."""
+    sentences = [sentence for line in lines for sentence in line]
+    talk = sum(len(each.text) * each.verdict["chat"] for each in sentences)
+    return talk > _MUSING_CHARS and not any(each.verdict["request"] > 0.8 for each in sentences)
+
+
+def _in_line(line: list[Sentence], least: float, judge: Judge) -> Iterator[Statement]:
     used = -1
     for at, whole in enumerate(line):
         kept = _lasting_part(whole, judge) if at > used else None
-        if kept is None:
+        if kept is None or kept.lasting < least:
             continue
         parts, last = [wording.persons_words(kept.text)], at
         if wording.points_back(parts[0]):

@@ -43,6 +43,7 @@ _POLITE_OPENING = re.compile(
 _OF_THE_MOMENT = re.compile(
     r"\blines? \d|\bthis (?:is|was|one)\b|\b(?:for now|right now|this time|just now)\b"
     r"|\bi (?:don['’]?t )?(?:think|guess)\b|\b(?:is|are) still \w+ing\b"
+    r"|\w (?:these|those)\b(?! days| that| who|.*:)"
     r"|\b(?:do|does|doing|keep|use|make|handle|fix|like) (?:it|this|that)[.!]?$",
     re.IGNORECASE,
 )
