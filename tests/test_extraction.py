@@ -186,6 +186,22 @@ def test_a_fix_that_did_not_stay_is_withdrawn(machine, take_back):
     assert machine.texts() == []
 
 
+@pytest.mark.parametrize("response", ["That fixed it, thanks.", "it works now", "no more errors"])
+def test_a_fix_that_is_confirmed_stays(machine, response):
+    machine.index(fixed(machine).user(response))
+
+    assert machine.texts() == [f"{CAUSE}. Fix: {REMEDY}."]
+
+
+def test_thinking_aloud_is_no_cell(machine):
+    machine.say(
+        "I was reading through `Ledger` last night and it struck me how much it has grown. "
+        "Smaller classes are usually easier to test. Maybe it would split along the currency code."
+    )
+
+    assert machine.texts() == []
+
+
 def test_only_the_last_fix_of_a_problem_is_kept(machine):
     real_cause = "CDN strips the EXIF block from every image before the worker downloads it"
     chat = fixed(machine).user("Still sideways.")

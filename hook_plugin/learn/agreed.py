@@ -80,8 +80,8 @@ def approved_plan(plan: str, judge: Judge) -> list[Statement]:
         for sentence in sentences_of(text)[: _PLAN_SENTENCES - len(candidates)]:
             is_gist = leads or bool(_GIST_HEADING.search(heading) or _GIST_HEADING.match(text))
             verdict = judge.assistant(sentence)
-            # Work that needed a plan is seldom as routine as it sounds.
-            odds = verdict.of("remedy", "proposal") + verdict["routine"] / 2
+            # A plan's key sentence often sounds like routine or like mere description.
+            odds = verdict.of("remedy", "proposal") + verdict.of("routine", "explain") / 2
             words = wording.assistants_words(sentence)
             # A list item is one point among many, unless it speaks of the title's matter.
             on_topic = is_gist and bool(content_words(words) & content_words(title))

@@ -20,6 +20,10 @@ _SAME_PROBLEM = 0.5
 _MAX_FIXES = 3
 
 _FIX_LABEL = "Fix: "
+_NAMES_A_CAUSE = re.compile(
+    r"\b(?:caus|issue|problem|bug|fail|(?:because|since|so|due to|which|was|were|not)\b)|n['’]t",
+    re.I,
+)
 _GIVES_A_REASON = re.compile(
     r"(?:\b(?:instead of|rather than|no longer|since|because|which (?:is|will))|, not)\b", re.I
 )
@@ -100,7 +104,8 @@ def _diagnosis(cause: Remark, following: list[Remark], steps: Sequence[Step]) ->
     )
     later = [step.kind for step in steps[cause.step :]]
     acted = TurnKind.EDIT in later or (remedy is not None and TurnKind.COMMAND in later)
-    if not acted and not (_sums_up(cause, steps) and cause.is_a("cause", _IS_CAUSE_IN_SUMMARY)):
+    is_plain = cause.is_a("cause", _IS_CAUSE_IN_SUMMARY) and _NAMES_A_CAUSE.search(cause.text)
+    if not acted and not (is_plain and _sums_up(cause, steps)):
         return None
     text = wording.joined(cause.words, _FIX_LABEL + _lowered(remedy.words) if remedy else "")
     salience = (0.8 if remedy else 0.7) * (0.6 + 0.4 * cause.verdict["cause"])
@@ -121,15 +126,13 @@ def _choice_made(remarks: list[Remark], steps: Sequence[Step]) -> list[Fix]:
             and (edited or _announces_a_command(remark, steps))
         ):
             choices.append(remark)
-    if not choices:
-        return []
-    best = max(choices, key=lambda remark: remark.verdict["remedy"])
-    salience = round(0.6 * (0.6 + 0.4 * best.verdict["remedy"]), 2)
-    statement = Statement(
-        wording.joined(best.words), CellType.DECISION, Speaker.ASSISTANT, salience
-    )
-    fix = _if_it_stayed(statement, best.step, steps)
-    return [fix] if fix else []
+    for choice in sorted(choices, key=lambda remark: -remark.verdict["remedy"]):
+        text = wording.joined(choice.words)
+        salience = round(0.6 * (0.6 + 0.4 * choice.verdict["remedy"]), 2)
+        statement = Statement(text, CellType.DECISION, Speaker.ASSISTANT, salience)
+        if fix := _if_it_stayed(statement, choice.step, steps):
+            return [fix]
+    return []
 
 
 def _if_it_stayed(statement: Statement, said_at: int, steps: Sequence[Step]) -> Fix | None:

@@ -13,9 +13,9 @@ from hook_plugin.words import content_words
 
 LASTING = ("preference", "decision", "fact", "risk", "task")
 
-_KEEP_SENTENCE = 0.7
+_KEEP_SENTENCE = 0.8
 # A sentence has many runs of clauses, so one of them scores well by chance more easily.
-_KEEP_CLAUSES = 0.8
+_KEEP_CLAUSES = 0.85
 # Amid thinking aloud, much sounds like a rule and little is one.
 _KEEP_IN_MUSING = 0.95
 _KEEP_AS_REASON = 0.35
@@ -29,7 +29,7 @@ _SALIENCE = {"preference": 0.9, "decision": 0.85, "risk": 0.85, "fact": 0.75, "t
 _CLAUSE_BREAK = re.compile(
     r"`[^`]*`|\([^()]*\)|(?P<gap>[,;:]\s+|\s[-—–]+\s|[，；]|\s(?=(?:btw|and remember)\b))"
 )
-_QUALIFIES = re.compile(r"\W+(?:but|unless|except|only|as long as|provided)\b", re.IGNORECASE)
+_QUALIFIES = re.compile(r"\W+(?:but|unless|except|only|as long as|i think|i guess)\b", re.I)
 _NAMES_CODE = re.compile(r"\w/\w|\w\.\w{1,4}\b|\w\(\)")
 _LOCATES = re.compile(r"\b(?:lives?|defined|located|kept|found|sits?|is|are) (?:in|under|at)\b")
 _EVERYWHERE = re.compile(
@@ -114,7 +114,7 @@ def _lasting_part(sentence: Sentence, judge: Judge) -> Sentence | None:
         return sentence
     # A lead-in such as "Important:" can make a rule look like a line of a log.
     texts = {wording.persons_words(sentence.text)} - {sentence.text}
-    if sentence.verdict.of("chat", "pasted", "question", "failing", "symptom") <= 0.5:
+    if sentence.verdict.of("chat", "pasted", "question", "failing", "working", "symptom") <= 0.5:
         texts.update(clause_runs(sentence.text))
     parts = [
         Sentence(_with_its_exception(text, sentence.text), judge.person(text))
