@@ -108,7 +108,7 @@ def parse_value(key: str, typed: str) -> Any:
     setting = _setting(key)
     try:
         value = yaml.safe_load(typed)
-    except yaml.YAMLError:
+    except (yaml.YAMLError, ValueError):
         value = typed
     if isinstance(setting.default, list) and isinstance(value, str):
         value = [typed]
@@ -180,9 +180,15 @@ def _entries(text: str, file: Path) -> Iterator[tuple[str, int, Any]]:
             line = root.start_mark.line + 1
             raise ConfigError(f"{file}, line {line}: expected settings, written `key: value`.")
         for key, name_node, node in _leaves(root):
-            value = loader.construct_object(node, deep=True)
+            line = name_node.start_mark.line + 1
+            try:
+                value = loader.construct_object(node, deep=True)
+            except ValueError as error:  # it looks like a date or a number, and is none
+                raise ConfigError(
+                    f"{file}, line {line}: {key}: {error}. Put it in quotes."
+                ) from None
             if value is not None or key not in _GROUPS:
-                yield key, name_node.start_mark.line + 1, value
+                yield key, line, value
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
         line = mark.line + 1 if mark else 1

@@ -5,12 +5,13 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from hook_plugin import Memory
+from hook_plugin import HookmemError, Memory
 from hook_plugin.config import set_value
 from hook_plugin.home import Home
 from hook_plugin.memory import daemon_control, learning
@@ -69,6 +70,7 @@ class Machine:
         self.repo = make_repository(root / "code" / "shop")
         self.command = [sys.executable, "-c", "from hook_plugin.cli import main; main()"]
         self.model_folder = model_folder
+        self.ran_a_hook = False
 
     def configure(self, key, value):
         set_value(self.home.config, key, value)
@@ -127,6 +129,7 @@ class Machine:
 
     def hook(self, event, conversation=None, payload=None, variables=None, **fields):
         """Run the command in settings.json as Claude Code does, with a bare PATH."""
+        self.ran_a_hook = True
         conversation = conversation or self.conversation("next")
         fields = {
             "session_id": conversation.session,
@@ -167,7 +170,11 @@ def bare_machine(tmp_path, monkeypatch, model_folder):
     monkeypatch.chdir(machine.repo)
     yield machine
     if machine.home.run.exists():
-        daemon_control.stop(machine.home)
+        if machine.ran_a_hook:
+            with suppress(HookmemError):
+                daemon_control.start(machine.home)  # waits for one that the hook has launched
+        while daemon_control.stop(machine.home) and machine.ran_a_hook:
+            time.sleep(0.2)  # a second one may have been waiting for the lock
 
 
 @pytest.fixture

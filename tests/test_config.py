@@ -95,3 +95,17 @@ def test_a_project_can_have_its_own_memory_file(plain):
 
     assert plain.json("config", "get", "memory_file") == "none"
     assert plain.json("config", "get", "memory_file", cwd=plain.root) == "auto"
+
+
+def test_a_value_that_looks_like_a_date_is_reported_with_key_and_line(plain):
+    plain.home.config.write_text("exclude: []\nmemory_file: 2026-13-45\n")
+
+    assert "line 2: memory_file" in plain.run("config", "get", status=1).stderr
+
+
+def test_set_says_that_it_worked_when_another_mistake_remains(plain):
+    plain.home.config.write_text("brief:\n  max_item: 3\n")
+
+    error = plain.run("config", "set", "brief.max_chars", "500", status=1).stderr
+    assert "brief.max_chars was set" in error
+    assert "brief.max_item is not a setting" in error

@@ -109,6 +109,64 @@ def test_a_proposal_counts_only_once_accepted(machine, response, kept):
     assert [(cell.text, cell.said_by) for cell in machine.cells()] == [(agreed, "agreed")] * kept
 
 
+@pytest.mark.parametrize(
+    "recommended",
+    [
+        "I recommend Prisma for the data layer, because it has the best migration tooling. "
+        "Drizzle is the lighter alternative.",
+        "I'd recommend Prisma rather than Drizzle, because it has the best migration tooling.",
+    ],
+)
+def test_picking_another_option_is_no_consent_to_the_proposal(machine, recommended):
+    chat = machine.conversation().user("Which ORM should we use?").assistant(recommended)
+    machine.index(chat.user("ok, let's go with Drizzle"))
+
+    assert "Which ORM should we use? → let's go with Drizzle" in machine.texts()
+    assert not any("Prisma" in text for text in machine.texts())
+
+
+def test_an_option_picked_by_number_is_the_one_kept(machine):
+    second = "Store local time with a timezone column."
+    options = f"1. Store timestamps as UTC.\n2. {second}\n\nI recommend storing UTC everywhere."
+    chat = machine.conversation().user("How should we store dates?").assistant(options)
+    machine.index(chat.user("let's do option 2"))
+
+    assert machine.texts() == [second]
+
+
+@pytest.mark.parametrize(
+    ("heading", "lines"),
+    [
+        ("Don't:", ["Never use default exports", "No barrel files"]),
+        ("Things to avoid:", ["Avoid use default exports", "No barrel files"]),
+        ("Don't forget:", ["Use default exports", "No barrel files"]),
+        ("The tests don't pass:", ["Use default exports", "No barrel files"]),
+    ],
+)
+def test_a_list_keeps_the_sense_of_its_heading(heading, lines):
+    assert typed_lines(f"{heading}\n- Use default exports\n- No barrel files")[1:] == lines
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Always indent with tabs in this project. Actually no, scratch that.",
+        "Write the error text. It should say: Too short. Never reuse an old password.",
+    ],
+)
+def test_a_rule_that_is_taken_back_or_quoted_is_no_cell(machine, said):
+    machine.say(said)
+
+    assert machine.texts() == []
+
+
+def test_an_exception_in_the_next_sentence_stays_with_its_rule(machine):
+    said = "Always run the migrations before the tests. Except on CI."
+    machine.say(said)
+
+    assert machine.texts() == [said]
+
+
 def test_yes_to_a_next_step_is_no_decision(machine):
     chat = machine.conversation().user("Fix the typo.").assistant("Want me to run the tests?")
     machine.index(chat.user("yes please"))

@@ -182,3 +182,26 @@ def test_purging_spares_other_files_in_the_home(installed):
     installed.run("uninstall", "--yes", "--purge")
 
     assert [path.name for path in installed.home.path.iterdir()] == ["mine.txt"]
+
+
+@pytest.mark.parametrize("visited", [True, False])
+def test_uninstall_clears_a_moved_checkout_or_says_that_it_cannot(installed, visited):
+    installed.say("Never commit the generated client.")
+    installed.hook("SessionStart")
+    installed.run("daemon", "stop")
+    moved = installed.repo.rename(installed.root / "moved")
+    if visited:
+        installed.hook("SessionStart", cwd=str(moved))
+
+    output = installed.run("uninstall", "--yes", cwd=moved).stdout
+
+    assert ("delete its section by hand" in output) != visited
+    assert (moved / "CLAUDE.local.md").exists() != visited
+    assert ("hookmem" in (moved / ".git" / "info" / "exclude").read_text()) != visited
+
+
+def test_install_warns_when_hooks_are_switched_off(plain):
+    plain.settings.parent.mkdir()
+    plain.settings.write_text('{"disableAllHooks": true}')
+
+    assert 'sets "disableAllHooks"' in plain.run("install", "--yes").stdout

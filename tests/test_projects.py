@@ -99,3 +99,14 @@ def test_a_project_from_another_machine_is_named_by_its_path_or_the_end_of_it(pl
     assert plain.texts("/nowhere/work/atlas") == plain.texts("atlas") == [RULE]
     with pytest.raises(HookmemError, match="neither a folder nor a known project"):
         plain.texts("atlsa")
+
+
+def test_going_into_a_subfolder_outside_git_stays_in_the_project(plain):
+    rule = "Never commit the generated client."
+    folder = plain.root / "sketch"
+    (folder / "src").mkdir(parents=True)
+    chat = plain.conversation(cwd=folder).user("Look around.").assistant("Looked.")
+    chat.cwd = str(folder / "src")
+    plain.index(chat.user(rule))
+
+    assert plain.texts(folder) == [rule]

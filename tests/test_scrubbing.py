@@ -38,6 +38,29 @@ KEY_BLOCK = f"-----BEGIN RSA PRIVATE {'KEY'}-----\n{TAIL}\n{TAIL}"
         ("the password for the staging db is {}, keep it safe", "hunter2!x"),
         ("my API key is {}", "9f8e7d6c5b4a39281706"),
         ("https://hooks.slack.com/services/{}", f"T01/B02/{TAIL}"),
+        *(
+            (around, "New-York2024!x")
+            for around in (
+                "DB_PASSWORD={}",
+                "define('DB_PASSWORD', '{}');",
+                "<password>{}</password>",
+                "- name: DB_PASSWORD\n  value: {}",
+                "password:\n{}",
+                "pw: {}",
+                "sshpass -p {} ssh box",
+                "docker login -u me -p {}",
+                "redis-cli -a {}",
+                "CREATE USER a IDENTIFIED BY '{}';",
+                "log in to staging with admin / {}, then look",
+            )
+        ),
+        ("DB_PASSWORD={}", "$uper$ecret99"),
+        ("os.environ['API_KEY'] = '{}'", TAIL),
+        ('<add key="ApiKey" value="{}"/>', TAIL),
+        ("my api key for the mailer: {}", TAIL),
+        ("the token for staging is {}", TAIL),
+        ("postgres://app:{}@db/x", "pa/ss99word"),
+        ('"key": "{}', KEY_BLOCK.replace("\n", "\\n")),
         ("https://x.example/f?sig={}&v=1", TAIL),
     ],
 )
@@ -60,6 +83,9 @@ def test_a_secret_goes_and_its_surroundings_stay(around, secret):
         "API_KEY=$API_KEY and postgres://app:${PASSWORD}@db",
         "the password is hashed with argon2id, and the token is refreshed hourly",
         "PWD=/home/dev/shop",
+        "send the password to validatePassword, not the password resetToken field",
+        "the password is base64 encoded on the sk-learn-pipeline-v2-experiment branch",
+        "fields = ['password', 'email'] and the first pass: parsing",
         "the primary key is customer_id_2024",
     ],
 )

@@ -223,6 +223,29 @@ def test_a_withdrawn_cell_leaves_the_file_at_once_and_a_stale_copy_is_corrected(
     assert RULE in line
 
 
+def test_a_line_from_someone_elses_store_is_not_declared_false(plain):
+    theirs = "- 2026-01-05, the user said: Never edit files in vendor. [abc1234]"
+    section = f"<!-- hookmem:start -->\n{theirs}\n<!-- hookmem:end -->\n"
+    commit_file(plain.repo, "CLAUDE.md", section)
+    plain.configure("memory_file", "CLAUDE.md")
+    plain.say(RULE)
+
+    context = start(plain).context
+    assert RULE in context
+    assert "no longer hold" not in context
+
+
+def test_the_section_leaves_a_file_that_git_has_come_to_see_and_says_so(plain):
+    folder = plain.root / "sketch"
+    folder.mkdir()
+    plain.say(RULE, cwd=folder)
+    start(plain, folder)
+    git(folder, "init", "-q")
+
+    assert "moved from CLAUDE.md to CLAUDE.local.md" in start(plain, folder).notice
+    assert git(folder, "status", "--porcelain") == ""
+
+
 def test_a_preference_for_all_projects_travels_only_as_context(plain):
     rule = "In all my projects, never use emoji in commit messages."
     other = make_repository(plain.root / "other")

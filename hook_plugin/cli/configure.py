@@ -8,7 +8,7 @@ import typer
 
 from hook_plugin.cli.common import JsonOption, ProjectOption, print_json, tilde
 from hook_plugin.config import SETTINGS, Config, parse_value, set_value
-from hook_plugin.errors import HookmemError
+from hook_plugin.errors import ConfigError, HookmemError
 from hook_plugin.home import Home
 from hook_plugin.memory.workspace import Workspace, locate
 from hook_plugin.store.registry import Registry
@@ -47,7 +47,11 @@ def set_setting(
     parsed = parse_value(key, value)
     file = _project_file(home, key, project) if project else home.config
     set_value(file, key, parsed)
-    print(f"{key} is now {_shown(Config.load(home.config, file)[key])}, in {tilde(file)}.")
+    try:
+        config = Config.load(home.config, file)
+    except ConfigError as error:
+        raise ConfigError(f"{key} was set, but another mistake remains. {error}") from None
+    print(f"{key} is now {_shown(config[key])}, in {tilde(file)}.")
 
 
 def _project_file(home: Home, key: str, project: str) -> Path:

@@ -13,7 +13,7 @@ from hook_plugin.cli.learn import learn, print_report
 from hook_plugin.config import Config, parse_value, set_value
 from hook_plugin.errors import ConfigError, HookmemError
 from hook_plugin.home import Home, claude_folder
-from hook_plugin.install import wiring
+from hook_plugin.install import doctor, wiring
 from hook_plugin.install.settings import Settings, wanted_hooks
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.providers.embedder import Model
@@ -23,7 +23,7 @@ from hook_plugin.store.registry import Registry
 _SECTION_CHOICES = """
 Where should each project's memory section go?
   auto       a file that git does not see, usually CLAUDE.local.md (recommended)
-  CLAUDE.md  the shared file, where your team sees it and git shows the changes
+  CLAUDE.md  the tracked file, where git shows the changes; for a repository of your own
   none       no file; the brief is sent when a conversation starts"""
 
 
@@ -72,6 +72,10 @@ def install(
         print("Nothing is known yet. Finish a conversation, and the next one starts with a brief.")
     if shutil.which("hookmem") is None:
         print(f"\nTo run `hookmem` by name, add {tilde(wiring.link_path().parent)} to your PATH.")
+    try:
+        doctor.require_hooks_to_run()
+    except HookmemError as error:
+        print(f"\nWarning: {error}")
 
 
 def uninstall(
@@ -90,6 +94,8 @@ def uninstall(
     print("hookmem will:", *(f"  - {change}" for change in changes), sep="\n")
     confirm("Go ahead?", yes, default=False)
 
+    for path in wiring.lost_sections(home):
+        print(f"{tilde(path)} is gone. If you moved that project, delete its section by hand.")
     if left := wiring.unwire(home):
         raise HookmemError("\n".join([*left, "The hooks are gone. Then run this again to finish."]))
     wiring.delete_files(home, purge)

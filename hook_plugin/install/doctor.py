@@ -73,8 +73,12 @@ def _settings(home: Home) -> str:
         raise HookmemError(
             f"{settings.path} has no hookmem hook for {', '.join(missing)}. Run `hookmem install`."
         )
-    _require_hooks_allowed(settings.path, *_MANAGED_SETTINGS)
+    require_hooks_to_run()
     return str(settings.path)
+
+
+def require_hooks_to_run() -> None:
+    _require_hooks_allowed(settings_path(), *_MANAGED_SETTINGS)
 
 
 def _require_hooks_allowed(*files: Path) -> None:

@@ -80,6 +80,19 @@ def wired_settings(home: Home) -> list[Settings]:
     return [found for path in sorted(paths) if (found := Settings.read(Path(path))).our_commands()]
 
 
+def lost_sections(home: Home) -> list[Path]:
+    """Those of projects that were moved or deleted, with no conversation since."""
+    if not home.registry.exists():
+        return []
+    try:
+        with Registry(home) as registry:
+            roots = (project.root for project in registry.projects())
+            gone = {root for root in roots if not Path(root).exists()}
+            return [each.path for each in registry.placements() if str(each.root) in gone]
+    except HookmemError:
+        return []  # `unwire` reports it
+
+
 def unwire(home: Home) -> list[str]:
     """Remove our hooks and sections. Gives a message for each section that had to be left."""
     manifest = Manifest.load(home)

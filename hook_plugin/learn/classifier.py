@@ -19,6 +19,8 @@ from hook_plugin.learn.wording import undecorated
 WEIGHTS = Path(__file__).with_name("weights")
 
 _WORDS_SHARE = 0.3
+# The words model is the less sure of itself, and must meet the same thresholds when it is alone.
+_ALONE = 1.2
 # Most of the assistant's sentences are plainly of these kinds, and not worth the model's time.
 _PLAIN = ("narration", "routine", "status", "offer")
 _PLAINLY = 0.95
@@ -79,8 +81,10 @@ class Judge:
         sentence = undecorated(sentence[:_MAX_SENTENCE_CHARS])
         words = _word_model(speaker)
         scores = words.scores(sentence)
+        if self.model is None:
+            return words.verdict(scores * _ALONE)
         verdict = words.verdict(scores)
-        if self.model is None or verdict.of(*_PLAIN) > _PLAINLY:
+        if verdict.of(*_PLAIN) > _PLAINLY:
             return verdict
         meaning = self.model.scores(speaker, sentence)
         return words.verdict(_WORDS_SHARE * scores + (1 - _WORDS_SHARE) * meaning)

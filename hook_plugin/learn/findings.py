@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from hook_plugin.learn import agreed, wording
+from hook_plugin.learn import agreed, proposals, wording
 from hook_plugin.learn.classifier import Judge
 from hook_plugin.learn.fixes import Fix, fixes_in
-from hook_plugin.learn.prose import typed_lines
+from hook_plugin.learn.prose import sentences_of, typed_lines
 from hook_plugin.learn.stated import Sentence, judged_lines, reacts_with, stated_in
 from hook_plugin.records import CellType, Passage, Speaker, Statement, Step, TurnKind
 from hook_plugin.words import content_words
@@ -71,12 +71,12 @@ def examine(passage: Passage, previous: Passage | None, judge: Judge) -> tuple[s
 
     last_word = [step for step in earlier[-1:] if step.kind is TurnKind.REPLY]
     for reply in last_word:
-        statements += agreed.accepted_proposal(reply.text, prompt, judge)
+        statements += proposals.settled(_question_in(earlier), reply.text, prompt, judge)
 
     says_it_failed = reacts_with("failing", prompt[:2], judge)
     # A diagnosis may be given first, and acted on only after a go-ahead.
     only_talked = not any(step.kind is TurnKind.EDIT for step in earlier)
-    goes_ahead = only_talked and agreed.accepts(prompt, judge)
+    goes_ahead = only_talked and proposals.accepts(prompt, judge)
     fixes = fixes_in([*last_word, *steps] if goes_ahead else steps, judge)
     if statements:
         # The person's account of a choice is better than the assistant's report of it.
@@ -101,6 +101,13 @@ def standing(findings: Findings, later: Sequence[tuple[int, Findings]]) -> list[
         for fix in findings.fixes
         if not (failed or fix.is_undone_by(removed) or any(map(fix.is_replaced_by, newer)))
     ]
+
+
+def _question_in(steps: Sequence[Step]) -> str:
+    lines = (
+        line for step in steps if step.kind is TurnKind.PROMPT for line in typed_lines(step.text)
+    )
+    return next((text for line in lines for text in sentences_of(line) if text.endswith("?")), "")
 
 
 def _symptoms(steps: Sequence[Step]) -> set[int]:

@@ -17,6 +17,8 @@ _IS_REMEDY = 0.45
 _IS_CHOICE = 0.7
 _IS_RETRACTION = 0.8
 _SAME_PROBLEM = 0.5
+# A terser diagnosis with no fix tells a later reader too little.
+_WORDS_WITHOUT_A_FIX = 6
 _MAX_FIXES = 3
 
 _FIX_LABEL = "Fix: "
@@ -106,6 +108,8 @@ def _diagnosis(cause: Remark, following: list[Remark], steps: Sequence[Step]) ->
     acted = TurnKind.EDIT in later or (remedy is not None and TurnKind.COMMAND in later)
     is_plain = cause.is_a("cause", _IS_CAUSE_IN_SUMMARY) and _NAMES_A_CAUSE.search(cause.text)
     if not acted and not (is_plain and _sums_up(cause, steps)):
+        return None
+    if remedy is None and len(gist_of(cause.words).words) < _WORDS_WITHOUT_A_FIX:
         return None
     text = wording.joined(cause.words, _FIX_LABEL + _lowered(remedy.words) if remedy else "")
     salience = (0.8 if remedy else 0.7) * (0.6 + 0.4 * cause.verdict["cause"])

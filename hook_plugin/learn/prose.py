@@ -19,9 +19,17 @@ _SENTENCE_END = re.compile(
 _FENCED = re.compile(
     r"(```|~~~).*?(?:\1|\Z)|<pasted_content\b.*?(?:</pasted_content[^>]*>|\Z)", re.DOTALL
 )
-_QUOTATION = re.compile(r"\"(?:[^\"\s]+\s+){6,}[^\"]*\"|“(?:[^“”\s]+\s+){6,}[^“”]*”")
+_QUOTATION = re.compile(
+    r"\"(?:[^\"\s]+\s+){6,}[^\"]*\"|“(?:[^“”\s]+\s+){6,}[^“”]*”|\bshould (?:say|read):.*"
+)
 _PLACEHOLDER = re.compile(r"\[(?:Image|Pasted text) #\d+[^\]]{0,30}\]")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
+_FORBIDS = re.compile(
+    r"(?P<never>\b(?:never|must not|not to)\b|(?:^\W*|please )(?:don['’]?ts?|do not)\b)(?! forget)"
+    r"|\b(?:avoid|banned|forbidden|not allowed|stop)\b",
+    re.IGNORECASE,
+)
+_IS_A_BAN = re.compile(r"(?:no|never|don['’]?t|do not|avoid)\b", re.IGNORECASE)
 _INLINE_CODE = re.compile(r"`[^`]*`|https?://\S+")
 _MACHINE_LINE = re.compile(
     r"""
@@ -73,7 +81,7 @@ def typed_lines(message: str) -> list[str]:
         lines = lead_in + [line for line in closing if _FIRST_PERSON.search(line)]
     else:
         lines = [line for part in split for line in part.lines]
-    cleaned = (_QUOTATION.sub("…", _PLACEHOLDER.sub("", _BULLET.sub("", line))) for line in lines)
+    cleaned = (_QUOTATION.sub("…", _PLACEHOLDER.sub("", line)) for line in _unlisted(lines))
     return [line.strip() for line in cleaned if line.strip()]
 
 
@@ -94,6 +102,19 @@ def markdown_blocks(markdown: str) -> Iterator[tuple[str, str]]:
 def reply_sentences(markdown: str) -> list[str]:
     blocks = (text for kind, text in markdown_blocks(markdown) if kind != "heading")
     return [sentence for text in blocks for sentence in sentences_of(text)]
+
+
+def _unlisted(lines: list[str]) -> Iterator[str]:
+    """Without bullets. Under a heading that forbids, each item takes the ban with it."""
+    ban = ""
+    for line in lines:
+        item = _BULLET.sub("", line)
+        if item == line or not ban:
+            found = _FORBIDS.search(line) if line.rstrip("*_ ").endswith(":") else None
+            ban = ("Never" if found["never"] else "Avoid") if found else ""
+        elif not _IS_A_BAN.match(item):
+            item = f"{ban} {item[:1].lower() if item[1:2].islower() else item[:1]}{item[1:]}"
+        yield item
 
 
 def _plain(inline: Token) -> str:

@@ -30,6 +30,12 @@ _CLAUSE_BREAK = re.compile(
     r"`[^`]*`|\([^()]*\)|(?P<gap>[,;:]\s+|\s[-—–]+\s|[，；]|\s(?=(?:btw|and remember)\b))"
 )
 _QUALIFIES = re.compile(r"\W+(?:but|unless|except|only|as long as|i think|i guess)\b", re.I)
+_EXCEPTS = re.compile(r"(?:except|unless|the (?:only |one )?exception)\b", re.IGNORECASE)
+_TAKES_IT_BACK = re.compile(r"\b(?:scratch|forget|ignore) that\b|^(?:actually|wait),? no\b", re.I)
+# What follows one of these is someone else's rule, a former one, or the thing that is banned.
+_FRAMES = re.compile(
+    r"\b(?:says?|used to|had|old|avoid|never|don['’]?t|do not)\b[^,;:]*:\s*$", re.I
+)
 _NAMES_CODE = re.compile(r"\w/\w|\w\.\w{1,4}\b|\w\(\)")
 _LOCATES = re.compile(r"\b(?:lives?|defined|located|kept|found|sits?|is|are) (?:in|under|at)\b")
 _EVERYWHERE = re.compile(
@@ -94,14 +100,17 @@ def _in_line(line: list[Sentence], least: float, judge: Judge) -> Iterator[State
         kept = _lasting_part(whole, judge) if at > used else None
         if kept is None or kept.lasting < least:
             continue
+        following = line[at + 1].text if at + 1 < len(line) else ""
+        if _TAKES_IT_BACK.search(following):
+            continue
         parts, last = [wording.persons_words(kept.text)], at
         if wording.points_back(parts[0]):
             if at == 0 or at - 1 == used or line[at - 1].text.endswith("?"):
                 continue
             parts.insert(0, wording.persons_words(line[at - 1].text))
-        elif at + 1 < len(line) and _explains(line[at + 1], kept):
+        elif following and (_EXCEPTS.match(following) or _explains(line[at + 1], kept)):
             last = at + 1
-            parts.append(line[last].text)
+            parts.append(following)
         text = wording.joined(*parts)
         if wording.reads_alone(text) and parts[-1] in text:
             used = last
@@ -119,6 +128,7 @@ def _lasting_part(sentence: Sentence, judge: Judge) -> Sentence | None:
     parts = [
         Sentence(_with_its_exception(text, sentence.text), judge.person(text))
         for text in sorted(texts)
+        if text and not _FRAMES.search(sentence.text.partition(text)[0])
     ]
     worthy = [
         part
@@ -132,7 +142,7 @@ def _lasting_part(sentence: Sentence, judge: Judge) -> Sentence | None:
 
 def _with_its_exception(part: str, sentence: str) -> str:
     """A rule cut off before its exception would be a false one."""
-    rest = sentence.partition(part)[2] if part else ""
+    rest = sentence.partition(part)[2]
     return part + rest if _QUALIFIES.match(rest) else part
 
 

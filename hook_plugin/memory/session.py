@@ -7,7 +7,7 @@ from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.recall.brief import HEADING, Brief, cell_lines
-from hook_plugin.records import EVERYWHERE, Project, Status
+from hook_plugin.records import EVERYWHERE, Project
 from hook_plugin.store.registry import Registry
 
 _NEW = "These add to the hookmem notes in the project's instructions:"
@@ -29,7 +29,9 @@ def greet(workspace: Workspace) -> Greeting:
     loaded, notices = "", []
     try:
         loaded = file.loaded()
-        file.write(_for_the_file(brief).text)
+        written = file.write(_for_the_file(brief).text)
+        if written and (left := [path for path in file.former_paths if path != written]):
+            notices.append(f"The memory section moved from {left[0].name} to {written.name}.")
     except HookmemError as error:
         notices.append(str(error))
     if learned := _count_newly_learned(workspace):
@@ -72,12 +74,11 @@ def _difference(workspace: Workspace, brief: Brief, loaded: str) -> str:
 def _no_longer_true(workspace: Workspace, section: str) -> list[str]:
     """A line that merely lost its place in the brief is still true."""
     stores = workspace.own_stores()
-
-    def holds(short_id: str) -> bool:
-        cells = (cell for store in stores for cell in store.cells.starting_with(short_id))
-        return any(cell.status is Status.CURRENT for cell in cells)
-
-    return [line for short_id, line in cell_lines(section).items() if not holds(short_id)]
+    return [
+        line
+        for short_id, line in cell_lines(section).items()
+        if any(store.cells.no_longer_holds(short_id) for store in stores)
+    ]
 
 
 def _count_newly_learned(workspace: Workspace) -> int:

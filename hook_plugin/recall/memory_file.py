@@ -35,13 +35,18 @@ class MemoryFile:
             if placement.root == place.root
         ]
 
+    @property
+    def former_paths(self) -> list[Path]:
+        """Where the section stood before any write through this object."""
+        return [placement.path for placement in self._placements]
+
     def target(self) -> Path | None:
         """Where the section belongs, as far as can be told without changing anything."""
         return next((path for path, _ in self._candidates()), None)
 
     def loaded(self) -> str:
         """The section as a conversation that started just now may have loaded it."""
-        paths = [placement.path for placement in self._placements]
+        paths = self.former_paths
         if not paths and (target := self.target()):
             paths = [target]
         return "\n".join(section.body_of(_read(path).text) for path in paths)

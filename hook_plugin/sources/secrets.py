@@ -10,7 +10,7 @@ from hook_plugin.plugins import hookimpl
 
 _PREFIXED = (
     r"sk-(?:ant|proj|svcacct|admin|or|live|test)-[\w-]{16,}",
-    r"sk-(?=[\w-]{0,40}[0-9A-Z])[\w-]{20,}",
+    r"sk-(?=[\w-]{0,40}(?:[A-Z]|\d[a-z]*\d))[\w-]{20,}",
     r"[sr]k_(?:live|test)_\w{10,}",
     r"whsec_[\w+/=]{16,}",
     r"gh[pousr]_[A-Za-z0-9]{20,}",
@@ -32,32 +32,36 @@ _PREFIXED = (
     r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
 )
 
-_PASSWORD = r"pass(?:word|wd|phrase)|(?<![a-z])pwd|(?<=_)pass"
+_PASSWORD = r"pass(?:word|wd|phrase)|(?<![a-z])pwd|(?<=_)pass|\b(?:pass|pw)(?=: ?\S*\d)"
 _KEY = (
     r"secret|token|credentials?|"
     r"(?:api|access|account|private|secret|signing|encryption|master|license|auth|app)[ _-]?key"
     r"(?:_base)?"
 )
-_ASSIGN = r"""\\?["'`*]{0,3}[ \t]{0,20}(?:=>|:=|[:=])[ \t*]{0,20}"""
+_ASSIGN = r"""\\?["'`*]{0,3}\]?[ \t]{0,20}(?:=>|:=|[:=])[ \t*]{0,20}"""
 # Code that fetches a secret, a type, or a stand-in for the value.
 _REFERENCE = (
-    r"(?![$<{\[(%=]|\*\*\*|(?:str|string|int|bool|boolean|true|false|none|null|nil|undefined|"
-    r"required|optional|await|new)\b|[a-z_]\w{0,40}(?:\.\w{1,40}){0,5}[(\[]|"
+    r"(?![<{\[(%=]|\$(?:[{(]|\w++(?![$!@#%^&*]))|\*\*\*|(?:str|string|int|bool|boolean|true|false|none|null|nil|undefined|"
+    r"required|optional|await|new)\b(?!-)|[a-z_]\w{0,40}(?:\.\w{1,40}){0,5}[(\[]|"
     r"(?:os|process|env|self|this|config|settings|secrets|req|request|args|var)\.)"
 )
 _BARE = r"""[^\s"'`]"""
 _VALUE_END = r"""[^\s"'`,;.)\]}]"""
 _HAS_DIGIT = rf"(?={_BARE}{{0,80}}\d)"
 _NOT_A_WORD = rf"(?={_BARE}{{0,80}}(?:\d|[!@#$%^&*+]{_BARE}|(?-i:[a-z][A-Z])))"
+_HAS_DIGIT_OR_SIGN = rf"(?={_BARE}{{0,80}}(?:\d|[!@#$%^&*+]{_BARE}))"
+# Ordinary words in talk about passwords that happen to hold a digit.
+_NOT_A_TERM = r"(?!(?:base|sha-?|md|utf-?|argon|pbkdf|aes-?|rot|oauth|v)\d{1,3}(?:id)?\b)"
+_OF_SOMETHING = r"(?: (?:for|of|on|to)(?: \S{1,30}){1,4}?)?"
 _QUOTE = r"""\\?(?P<quote>["'`])"""
 
 _RULES = (
     r"(?s)-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?:(?:(?!-----BEGIN ).){0,20000}?-----END [A-Z0-9 ]{1,50}-----|(?:\s+[\w+/=]{16,})*)",
+    r"(?:(?:(?!-----BEGIN ).){0,20000}?-----END [A-Z0-9 ]{1,50}-----|(?:(?:\s|\\n)+[\w+/=]{16,})*)",
     rf"(?<![A-Za-z0-9_])(?:{'|'.join(_PREFIXED)})",
     r"hooks\.slack\.com/(?:services|workflows)/(?P<secret>[\w/]{16,})",
     r"discord(?:app)?\.com/api/webhooks/(?P<secret>[\w/-]{16,})",
-    r"://[^\s/:@]{0,100}:(?![$<{\[]|\d{1,5}[/?])(?P<secret>[^\s/]{1,200})@",
+    r"://[^\s/:@]{0,100}:(?![$<{\[]|\d{1,5}[/?])(?P<secret>[^\s/]{1,200}(?:/[^\s/@]{1,80}){0,3})@",
     r"://(?P<secret>[A-Za-z0-9_-]{24,200})@",
     r"(?i)[?&](?:sig|signature|x-amz-signature|key)=(?P<secret>[\w%+/=-]{16,})",
     rf"(?i)authorization{_ASSIGN}[\"']?(?:bearer|basic|token) +(?P<secret>[\w.~+/=-]{{8,}})",
@@ -71,11 +75,24 @@ _RULES = (
     rf"(?i)(?:{_PASSWORD}|(?-i:SECRET|TOKEN|API_?KEY|(?:SECRET|ACCESS)_KEY))="
     rf"(?!/){_REFERENCE}(?P<secret>{_BARE}{{3,}}{_VALUE_END})",
     rf"(?im)^[ \t-]{{0,20}}\w{{0,40}}(?:{_PASSWORD}): +{_REFERENCE}(?P<secret>\S{{4,}}+)[ \t\r]*$",
-    rf"(?i)(?:{_PASSWORD})(?:{_ASSIGN}|(?: (?:for|of|on|to)(?: \S{{1,30}}){{1,4}}?)? "
-    rf"(?:is|was|to):? +[\"'`]?| +){_REFERENCE}{_NOT_A_WORD}(?P<secret>{_BARE}{{5,}}{_VALUE_END})",
+    rf"(?i)(?:{_PASSWORD})(?:{_ASSIGN}|{_OF_SOMETHING} (?:is|was):? +[\"'`]?)"
+    rf"{_REFERENCE}{_NOT_A_TERM}{_NOT_A_WORD}(?P<secret>{_BARE}{{5,}}{_VALUE_END})",
+    # After so weak a link, a camelCase word is more often a name in the code.
+    rf"(?i)(?:{_PASSWORD})(?:{_OF_SOMETHING}(?: to:?|:) +[\"'`]?|:\n[ \t]{{0,20}}| +)(?!\S+:\s)"
+    rf"{_REFERENCE}{_NOT_A_TERM}{_HAS_DIGIT_OR_SIGN}(?P<secret>{_BARE}{{5,}}{_VALUE_END})",
+    # Name and value apart: call arguments, XML, and lists of variables in YAML.
+    rf"(?i)(?:{_PASSWORD}|{_KEY})(?:[\"'], ?[\"']|>|[\"']?\s{{1,40}}value[:=] ?[\"']?)"
+    rf"{_REFERENCE}{_HAS_DIGIT_OR_SIGN}(?P<secret>[^\s\"'<]{{6,}})",
+    rf"(?i)\b(?:log ?in|sign ?in|credentials|creds)\b[^\n/]{{0,60}} / {_HAS_DIGIT_OR_SIGN}"
+    rf"(?P<secret>{_BARE}{{5,}}{_VALUE_END})",
+    r"\b(?:(?:sshpass|docker login)\b[^\n]{0,80}? -p|redis-cli\b[^\n]{0,80}? -a) +[\"']?(?!\$)"
+    r"(?P<secret>[^\s\"']{3,})",
+    r"(?i)\b(?:identified by|with (?:encrypted )?password) '(?P<secret>[^'\n]{1,200})'",
     rf"(?i)(?:{_KEY})(?:{_ASSIGN}| (?:is|was):? +[\"'`]?){_REFERENCE}{_HAS_DIGIT}"
     r"(?P<secret>[\w+/=~!@#$%^&*-]{10,}+(?:\.[\w-]{6,})*)",
     rf"(?i)(?:{_KEY})(?:{_ASSIGN}| +[\"'`]?)(?=[\w+/=-]{{0,80}}\d)(?P<secret>[A-Za-z0-9+=]{{24,}})",
+    rf"(?i)(?:{_KEY}) for(?: \S{{1,30}}){{1,3}}?(?: is:?|:) +[\"'`]?{_HAS_DIGIT}"
+    r"(?P<secret>[A-Za-z0-9+/=_-]{20,})",
     rf"[A-Z]_KEY{_ASSIGN}[\"']?{_HAS_DIGIT}(?P<secret>[\w+/=-]{{16,}})",
 )
 

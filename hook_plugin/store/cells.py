@@ -39,6 +39,13 @@ class Cells:
             prefix,
         )
 
+    def no_longer_holds(self, prefix: str) -> bool:
+        """False for an id that this store never knew."""
+        if cells := self.starting_with(prefix):
+            return all(cell.status is not Status.CURRENT for cell in cells)
+        sql = "SELECT 1 FROM withdrawn_evidence WHERE id >= ?1 AND id < ?1 || 'g'"
+        return bool(self._db.value(sql, prefix))
+
     def newest(self, limit: int, kind: str | None = None, history: bool = False) -> list[Cell]:
         return self._select(
             "WHERE (?1 IS NULL OR type = ?1) AND (?2 OR status = 'current')"
@@ -100,6 +107,7 @@ class Cells:
         held = dict(self._db.run("SELECT id, cell FROM evidence WHERE passage = ?", passage_id))
         for evidence_id in held.keys() - wanted.keys():
             self._db.run("DELETE FROM evidence WHERE id = ?", evidence_id)
+            self._db.run("INSERT OR IGNORE INTO withdrawn_evidence VALUES (?)", evidence_id)
             self._derive(held[evidence_id])
         for evidence_id, statement in wanted.items():
             said = (statement.text, statement.type, statement.said_by, statement.salience)

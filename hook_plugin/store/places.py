@@ -36,12 +36,15 @@ def top_folder(folder: str) -> Path:
 
 
 def place_of(registry: Registry, folder: str | Path, began_in: Place | None = None) -> Place:
-    """Registers the project if it is new. `began_in` claims its subfolders that are gone."""
+    """Registers the project if it is new. `began_in` claims subfolders that git does not."""
     path = real_path(folder)
     if not os.path.isdir(path):
         return _of_gone_folder(registry, path, began_in)
     if checkout := _checkout_of(path):
         return _of_checkout(registry, checkout)
+    # A `cd` does not start a new project, unless from a folder that holds everything.
+    if began_in and path.is_relative_to(began_in.root) and not _holds_home(began_in.root):
+        return began_in
     return Place(_known_folder(registry, path) or _add_project(registry, path), path)
 
 
@@ -62,6 +65,10 @@ def place_named(registry: Registry, name: str | Path) -> Place:
     raise HookmemError(
         f"{name} is neither a folder nor a known project. `hookmem status` lists the projects."
     )
+
+
+def _holds_home(folder: Path) -> bool:
+    return real_path(Path.home()).is_relative_to(folder)
 
 
 def _checkout_of(path: Path) -> Checkout | None:
@@ -109,8 +116,9 @@ def _register_checkout(registry: Registry, checkout: Checkout) -> str:
         registry.run(
             "INSERT INTO projects (id, root) VALUES (?, ?) ON CONFLICT DO NOTHING", project_id, root
         )
-        if not os.path.isdir(registry.project(project_id).root):
-            registry.run("UPDATE projects SET root = ? WHERE id = ?", root, project_id)
+        project = registry.project(project_id)
+        if not os.path.isdir(project.root):
+            registry.move_project(project, root)
         registry.run("INSERT OR REPLACE INTO folders VALUES (?, ?)", root, project_id)
         registry.run(
             "INSERT OR REPLACE INTO checkouts VALUES (?, ?, ?, ?, ?, ?)",

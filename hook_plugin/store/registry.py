@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hook_plugin.home import Home
@@ -135,6 +135,26 @@ class Registry(Database):
             *(str(placement.path), str(placement.root), placement.project_id),
             *(json.dumps(placement.created), placement.exclude_file, placement.exclude_line),
         )
+
+    def move_project(self, project: Project, root: str) -> None:
+        """Its sections moved with it, and must still be found to be taken out."""
+
+        def moved(path: str | Path) -> str:
+            inside = Path(path).is_relative_to(project.root)
+            return str(root / Path(path).relative_to(project.root) if inside else path)
+
+        self.run("UPDATE projects SET root = ? WHERE id = ?", root, project.id)
+        for old in self.placements(project):
+            self.drop_placement(old)
+            self.add_placement(
+                replace(
+                    old,
+                    path=Path(moved(old.path)),
+                    root=Path(moved(old.root)),
+                    created=tuple(map(moved, old.created)),
+                    exclude_file=old.exclude_file and moved(old.exclude_file),
+                )
+            )
 
     def drop_placement(self, placement: Placement) -> None:
         self.run("DELETE FROM sections WHERE path = ?", str(placement.path))

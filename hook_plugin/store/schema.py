@@ -34,6 +34,9 @@ PROJECT_MIGRATIONS = (
     CREATE TABLE conversations (session TEXT PRIMARY KEY, last_at TEXT NOT NULL);
     CREATE INDEX conversations_by_time ON conversations (last_at);
 
+    -- Evidence that was taken back. Any other unknown id in a section came from another store.
+    CREATE TABLE withdrawn_evidence (id TEXT PRIMARY KEY) WITHOUT ROWID;
+
     -- A row for each time that a statement was made. A cell is derived from its evidence.
     CREATE TABLE evidence (
         id TEXT PRIMARY KEY, cell INTEGER NOT NULL, passage TEXT NOT NULL,
