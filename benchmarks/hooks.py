@@ -56,6 +56,7 @@ def main() -> None:
         compare("SessionStart, daemon up", "SessionStart", lambda: None)
         compare("Capture, no daemon", "Stop", no_daemon)
         compare("SessionStart, no daemon", "SessionStart", no_daemon)
+        no_daemon()
         assert "hookmem:start" in (project / "CLAUDE.local.md").read_text()
 
 
