@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from hook_plugin.errors import ConfigError
-from hook_plugin.home import make_private_folder
+from hook_plugin.home import make_private_folder, real_path
 from hook_plugin.textfile import TextFile, write_atomically
 
 
@@ -98,7 +98,7 @@ class Config:
     def excludes(self, folder: str) -> bool:
         if not self["exclude"]:
             return False
-        path = Path(os.path.realpath(os.path.join("/", folder)))
+        path = real_path(folder)
         roots = (os.path.realpath(os.path.expanduser(root)) for root in self["exclude"])
         return any(path.is_relative_to(root) for root in roots)
 

@@ -73,6 +73,20 @@ def claude_folder() -> Path:
     return _folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
+def real_path(folder: str | Path) -> Path:
+    """A relative `cwd` in a transcript is taken from `/`, so that every process reads it alike."""
+    return Path(os.path.realpath(os.path.join("/", folder)))
+
+
+def holds_users_home(folder: Path) -> bool:
+    return real_path(Path.home()).is_relative_to(folder)
+
+
+def missing_parts(path: Path) -> list[str]:
+    """What making `path` would create: itself, and the folders above it that are not there."""
+    return [str(each) for each in (path, *path.parents) if not os.path.lexists(each)]
+
+
 def make_private_folder(folder: Path) -> Path:
     """Unlike `mkdir(parents=True)`, this gives missing parents the owner-only mode too."""
     if not folder.is_dir():

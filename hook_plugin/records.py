@@ -200,10 +200,6 @@ class Project:
     id: str
     root: str
 
-    @property
-    def name(self) -> str:
-        return self.root.rstrip("/").rpartition("/")[2] or self.root
-
 
 # The pseudo-project whose store holds the preferences that apply everywhere.
 EVERYWHERE = Project("global", "(all projects)")

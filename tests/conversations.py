@@ -5,6 +5,8 @@ import uuid
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+RULE = "We always use pnpm in this repo, because npm rewrites the lockfile."
+OTHER_RULE = "All timestamps are stored in UTC and converted only for display."
 REJECTED = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected. "
     "The user provided the following reason for the rejection: "

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-RULE = "We always use pnpm in this repo, because npm rewrites the lockfile."
+from tests.conversations import RULE
+
 ITEM_KEYS = {"id", "kind", "text", "said_at", "source", "project"}
 CELL_KEYS = ITEM_KEYS | {"type", "status", "topic", "said_by", "salience", "repeats", "pinned"}
 

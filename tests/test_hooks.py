@@ -11,9 +11,8 @@ from hook_plugin import client
 from hook_plugin.memory import daemon_control
 from hook_plugin.memory.jobs import waiting_jobs
 from tests.conftest import eventually
+from tests.conversations import OTHER_RULE, RULE
 
-RULE = "We always use pnpm in this repo, because npm rewrites the lockfile."
-OTHER_RULE = "All timestamps are stored in UTC and converted only for display."
 EVENTS = ["SessionStart", "Stop", "PreCompact", "SessionEnd"]
 
 

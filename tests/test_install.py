@@ -8,9 +8,8 @@ import subprocess
 import pytest
 
 from tests.conftest import eventually, make_repository, snapshot
+from tests.conversations import OTHER_RULE, RULE
 
-RULE = "We always use pnpm in this repo, because npm rewrites the lockfile."
-OTHER_RULE = "All timestamps are stored in UTC and converted only for display."
 THEIRS = {
     "model": "opüs",
     "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}], "Other": []},

@@ -6,8 +6,7 @@ import pytest
 
 from hook_plugin import HookmemError
 from tests.conftest import commit_file, git, make_repository
-
-RULE = "We always use pnpm in this repo, because npm rewrites the lockfile."
+from tests.conversations import RULE
 
 
 def test_subfolders_worktrees_and_links_are_one_project(plain):

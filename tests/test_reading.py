@@ -11,10 +11,7 @@ from hook_plugin.store.places import place_of
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
 from tests.conftest import git, make_repository
-from tests.conversations import REJECTED
-
-RULE = "We always use pnpm in this repo, because npm rewrites the lockfile."
-OTHER_RULE = "All timestamps are stored in UTC and converted only for display."
+from tests.conversations import OTHER_RULE, REJECTED, RULE
 
 
 def stored(machine, sql, folder=None):

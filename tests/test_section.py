@@ -14,9 +14,8 @@ from hook_plugin.memory.workspace import Workspace
 from hook_plugin.recall import section
 from hook_plugin.recall.section import END, START
 from tests.conftest import commit_file, git, make_repository, snapshot
+from tests.conversations import OTHER_RULE, RULE
 
-RULE = "We always use pnpm in this repo, because npm rewrites the lockfile."
-OTHER_RULE = "All timestamps are stored in UTC and converted only for display."
 RULES_FILE = ".claude/rules/hookmem.local.md"
 
 

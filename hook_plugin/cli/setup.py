@@ -49,16 +49,17 @@ def install(
     config = Config.load(home.config)
     choices = {key: value for key, value in choices.items() if config[key] != value}
     allowed_before = _history_consent(home)
+    settles_history = allowed_before is None or (no_history and allowed_before)
 
     changes = _changes(home, config, choices)
     if changes and not confirmed:
         print("hookmem will:", *(f"  - {change}" for change in changes), sep="\n")
-    if changes or allowed_before is None or (no_history and allowed_before):
+    if changes or settles_history:
         confirm("Go ahead?", yes or confirmed, default=True)
 
     if allowed_before is None and not yes and not memory_file:
         choices |= _ask_for_memory_file(config)
-    if allowed_before is None or (no_history and allowed_before):
+    if settles_history:
         _settle_history(home, config, no_history, yes)
     for key, value in choices.items():
         set_value(home.config, key, value)

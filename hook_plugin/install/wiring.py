@@ -1,7 +1,6 @@
 """The changes that we make outside our home, each recorded so that it can be undone."""
 
 import json
-import os
 import shutil
 import sys
 from contextlib import suppress
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hook_plugin.errors import HookmemError
-from hook_plugin.home import Home, claude_folder, make_private_folder
+from hook_plugin.home import Home, claude_folder, make_private_folder, missing_parts
 from hook_plugin.install.settings import Settings, wanted_hooks
 from hook_plugin.memory import daemon_control
 from hook_plugin.recall.memory_file import remove_section
@@ -33,8 +32,7 @@ class Manifest:
 
     def note(self, home: Home, path: Path) -> None:
         """Call before making `path`, so that an interrupted install can be undone too."""
-        missing = (str(each) for each in (path, *path.parents) if not os.path.lexists(each))
-        self.created = sorted({*self.created, *missing})
+        self.created = sorted({*self.created, *missing_parts(path)})
         file = make_private_folder(home.install) / "manifest.json"
         write_atomically(file, json.dumps(asdict(self), indent=2).encode())
 

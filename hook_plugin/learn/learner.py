@@ -94,8 +94,8 @@ class Learner:
         with self._unit():
             store = self._store(project)
             waiting = store.passages.count_unjudged(self._outdated_judges())
-            if self.model and self._ready():
-                waiting += store.vectors.missing(self.model.key)
+            if model := self._usable_model():
+                waiting += store.vectors.missing(model.key)
             return waiting
 
     def distil(self, project: Project, transcript: Path | None = None) -> int:
@@ -132,8 +132,8 @@ class Learner:
         """Give some waiting items their vectors. Gives how many it took: 0 once none is left."""
         with self._unit():
             store = self._store(project)
-            if self.model and self._ready() and store.vectors.usable:
-                space = self._space(self.model)
+            if (model := self._usable_model()) and store.vectors.usable:
+                space = self._space(model)
                 store.vectors.enter(space)
                 waiting = store.vectors.waiting(_ITEMS_PER_UNIT)
                 if waiting and (embedder := self._embedder()):
@@ -219,12 +219,13 @@ class Learner:
             with everywhere.transaction():
                 everywhere.cells.set_evidence(passage_id, *origin, shared)
 
-    def _ready(self) -> bool:
-        return self.model is not None and self.model.present and self.model_problem is None
+    def _usable_model(self) -> Model | None:
+        usable = self.model is not None and self.model.present and self.model_problem is None
+        return self.model if usable else None
 
     def _embedder(self) -> "LocalEmbedder | None":
         try:
-            return self.model.load() if self.model and self._ready() else None
+            return model.load() if (model := self._usable_model()) else None
         except ModelUnavailable as error:
             self._go_on_without_model(error)
             return None
@@ -235,14 +236,14 @@ class Learner:
 
     def _outdated_judges(self) -> tuple[str, ...]:
         """Passages judged from words alone are judged again once a model is here."""
-        return ("", "words") if self._ready() else ("",)
+        return ("", "words") if self._usable_model() else ("",)
 
     def _space(self, model: Model) -> Space:
         sizes = (self.config["embedder.chunk_tokens"], self.config["embedder.chunk_overlap"])
         return Space(model.key, *sizes)
 
     def _setup(self) -> str:
-        return str(self._space(self.model)) if self.model and self._ready() else "keywords"
+        return str(self._space(model)) if (model := self._usable_model()) else "keywords"
 
 
 def _chunks(text: str, embedder: "LocalEmbedder", space: Space, store: Store) -> Iterator[Chunk]:

@@ -8,10 +8,10 @@ from itertools import islice
 from pathlib import Path
 
 from hook_plugin.errors import HookmemError
-from hook_plugin.home import claude_folder
+from hook_plugin.home import claude_folder, holds_users_home, missing_parts, real_path
 from hook_plugin.project import Checkout
 from hook_plugin.recall import section
-from hook_plugin.store.places import Place, real_path
+from hook_plugin.store.places import Place
 from hook_plugin.store.registry import Placement, Registry
 from hook_plugin.textfile import TextFile, write_atomically
 
@@ -104,8 +104,8 @@ class MemoryFile:
             if self._setting == "auto" and not _private(path):
                 _unhide(self._registry, placement)
                 return False
-        missing = [str(each) for each in (path, *path.parents) if not os.path.lexists(each)]
-        placement = replace(placement, created=tuple(dict.fromkeys([*placement.created, *missing])))
+        created = dict.fromkeys([*placement.created, *missing_parts(path)])
+        placement = replace(placement, created=tuple(created))
         if placement != known:
             self._registry.add_placement(placement)
         if document.encode(updated) != document.encode(document.text):
@@ -115,7 +115,7 @@ class MemoryFile:
     def _reaches_other_projects(self) -> bool:
         """Claude Code loads the files of every folder above the one that it runs in."""
         root = self._place.root
-        if real_path(Path.home()).is_relative_to(root):
+        if holds_users_home(root):
             return True
         if self._place.checkout or self._setting != "auto":
             return False

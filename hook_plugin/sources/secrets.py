@@ -41,7 +41,8 @@ _KEY = (
 _ASSIGN = r"""\\?["'`*]{0,3}\]?[ \t]{0,20}(?:=>|:=|[:=])[ \t*]{0,20}"""
 # Code that fetches a secret, a type, or a stand-in for the value.
 _REFERENCE = (
-    r"(?![<{\[(%=]|\$(?:[{(]|\w++(?![$!@#%^&*]))|\*\*\*|(?:str|string|int|bool|boolean|true|false|none|null|nil|undefined|"
+    r"(?![<{\[(%=]|\$(?:[{(]|\w++(?![$!@#%^&*]))|\*\*\*|"
+    r"(?:str|string|int|bool|boolean|true|false|none|null|nil|undefined|"
     r"required|optional|await|new)\b(?!-)|[a-z_]\w{0,40}(?:\.\w{1,40}){0,5}[(\[]|"
     r"(?:os|process|env|self|this|config|settings|secrets|req|request|args|var)\.)"
 )

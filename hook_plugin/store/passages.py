@@ -36,8 +36,7 @@ class Passages:
             # A fork may give its copies new record ids. Their time and words stay.
             sql = "SELECT id FROM passages WHERE fingerprint = ?"
             return str(self._db.value(sql, fingerprint) or passage.id)
-        differs = bool(known.steps) and known.steps[0] != passage.steps[0]
-        if differs and known.source.session != passage.source.session:
+        if _opens_differently(known, passage) and known.source.session != passage.source.session:
             return content_id(passage.id, passage.source.session or "")
         return passage.id
 
@@ -45,7 +44,7 @@ class Passages:
         """Store an exchange, or what this copy adds to it. True if it is new."""
         known = self.get(passage.id)
         if known is not None:
-            rewritten = bool(known.steps) and known.steps[0] != passage.steps[0]
+            rewritten = _opens_differently(known, passage)
             self._update(replace(known, steps=()) if rewritten else known, passage.steps)
             if known.parent is None and passage.parent not in (None, passage.id):
                 self._db.run(
@@ -154,6 +153,10 @@ class Passages:
             *(_encode(grown.steps), json.dumps(grown.files), known.id),
         ):
             self._keywords.put(known.id, "passage", grown.text)
+
+
+def _opens_differently(known: Passage, copy: Passage) -> bool:
+    return bool(known.steps) and known.steps[0] != copy.steps[0]
 
 
 def _encode(steps: tuple[Step, ...]) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hook_plugin.errors import HookmemError
+from hook_plugin.home import holds_users_home, real_path
 from hook_plugin.project import Checkout, Identity
 from hook_plugin.records import Project
 from hook_plugin.store.registry import Registry
@@ -23,11 +24,6 @@ class Place:
     checkout: Checkout | None = None
 
 
-def real_path(folder: str | Path) -> Path:
-    """A relative `cwd` in a transcript is taken from `/`, so that every process reads it alike."""
-    return Path(os.path.realpath(os.path.join("/", folder)))
-
-
 def top_folder(folder: str) -> Path:
     """Where the folder's project lies, as far as the disk alone can tell."""
     path = real_path(folder)
@@ -43,7 +39,7 @@ def place_of(registry: Registry, folder: str | Path, began_in: Place | None = No
     if checkout := _checkout_of(path):
         return _of_checkout(registry, checkout)
     # A `cd` does not start a new project, unless from a folder that holds everything.
-    if began_in and path.is_relative_to(began_in.root) and not _holds_home(began_in.root):
+    if began_in and path.is_relative_to(began_in.root) and not holds_users_home(began_in.root):
         return began_in
     return Place(_known_folder(registry, path) or _add_project(registry, path), path)
 
@@ -65,10 +61,6 @@ def place_named(registry: Registry, name: str | Path) -> Place:
     raise HookmemError(
         f"{name} is neither a folder nor a known project. `hookmem status` lists the projects."
     )
-
-
-def _holds_home(folder: Path) -> bool:
-    return real_path(Path.home()).is_relative_to(folder)
 
 
 def _checkout_of(path: Path) -> Checkout | None:
