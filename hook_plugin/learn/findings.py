@@ -70,14 +70,14 @@ def examine(passage: Passage, previous: Passage | None, judge: Judge) -> tuple[s
             statements += agreed.approved_plan(step.text, judge)
 
     last_word = [step for step in earlier[-1:] if step.kind is TurnKind.REPLY]
+    agrees = bool(last_word) and proposals.accepts(prompt, judge)
     for reply in last_word:
-        statements += proposals.settled(_question_in(earlier), reply.text, prompt, judge)
+        statements += proposals.settled(_question_in(earlier), reply.text, prompt, agrees, judge)
 
     says_it_failed = reacts_with("failing", prompt[:2], judge)
     # A diagnosis may be given first, and acted on only after a go-ahead.
     only_talked = not any(step.kind is TurnKind.EDIT for step in earlier)
-    goes_ahead = only_talked and proposals.accepts(prompt, judge)
-    fixes = fixes_in([*last_word, *steps] if goes_ahead else steps, judge)
+    fixes = fixes_in([*last_word, *steps] if only_talked and agrees else steps, judge)
     if statements:
         # The person's account of a choice is better than the assistant's report of it.
         fixes = [fix for fix in fixes if fix.statement.type is not CellType.DECISION]

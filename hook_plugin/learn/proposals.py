@@ -36,7 +36,9 @@ def accepts(response: list[Sentence], judge: Judge) -> bool:
     )
 
 
-def settled(asked: str, reply: str, response: list[Sentence], judge: Judge) -> list[Statement]:
+def settled(
+    asked: str, reply: str, response: list[Sentence], agrees: bool, judge: Judge
+) -> list[Statement]:
     """`asked` is the person's question, if any, that the assistant's `reply` answered."""
     if not response or response[0].text.endswith("?"):
         return []
@@ -44,7 +46,7 @@ def settled(asked: str, reply: str, response: list[Sentence], judge: Judge) -> l
     if number := _OPTION_NUMBER.search(answer):
         declines = response[0].verdict["decline"] > 0.5 or gist_of(answer).negated
         return [] if declines else _numbered_option(reply, number[1] or number[2], judge)
-    picks, agrees = _PICKS.search(answer), accepts(response, judge)
+    picks = _PICKS.search(answer)
     if not picks and not agrees:
         return []
     sentences = reply_sentences(reply)[-_CLOSING_SENTENCES:]

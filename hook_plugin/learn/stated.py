@@ -69,7 +69,9 @@ def judged_lines(lines: list[str], judge: Judge) -> list[list[Sentence]]:
 def reacts_with(label: str, sentences: list[Sentence], judge: Judge) -> bool:
     """Whether a message opens with this reaction, whatever it goes on to say."""
     openings = (re.split(r"[,;:]| - ", sentence.text)[0] for sentence in sentences)
-    verdicts = chain((sentence.verdict for sentence in sentences), map(judge.person, openings))
+    judged = {sentence.text: sentence.verdict for sentence in sentences}
+    unjudged = (text for text in openings if text not in judged)
+    verdicts = chain(judged.values(), map(judge.person, unjudged))
     return any(verdict[label] > _REACTS for verdict in verdicts)
 
 

@@ -96,7 +96,9 @@ class MemoryFile:
         placement = known or Placement(path, self._place.root, self._place.project.id)
         document = _read(path)
         # With nothing to say, the markers stay only to keep their place in the user's own text.
-        if not body and not (section.find(document.text) and _own_text(path).strip()):
+        if not body and not (
+            section.find(document.text) and section.without_section(document.text).strip()
+        ):
             return False
         updated = section.with_body(document.text, body, document.newline)
         if needs_hiding:
