@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -22,8 +23,23 @@ class Setting:
     accepts: Callable[[Any], bool]
 
 
-def _choice(*names: str) -> Setting:
-    return Setting(names[0], " or ".join(names), lambda value: value in names)
+def _provider(service: str, *names: str) -> Setting:
+    """The built-in names are listed here so that a hook need not load plugins to check them."""
+
+    def accepts(value: Any) -> bool:
+        if value in names or not isinstance(value, str):
+            return value in names
+        from hook_plugin.plugins import providers
+
+        return value in providers(service)
+
+    return Setting(names[0], f"{', '.join(names)} or an installed plugin's provider", accepts)
+
+
+def _matching(pattern: str, expected: str) -> Setting:
+    return Setting(
+        None, expected, lambda value: isinstance(value, str) and bool(re.fullmatch(pattern, value))
+    )
 
 
 def _number(default: int, least: int, most: int = 10**12) -> Setting:
@@ -49,15 +65,21 @@ def _is_folder_list(value: Any) -> bool:
 
 
 _TEXT = Setting(None, "text or null", lambda value: isinstance(value, str))
+_PATH = _matching(r"[/~].*", "an absolute path")
 _SWITCH = Setting(True, "true or false", lambda value: isinstance(value, bool))
 
 SETTINGS = {
-    "llm.provider": _choice("none"),
+    "llm.provider": _provider(
+        "llm", "none", "claude-cli", "anthropic", "openai", "gemini", "ollama"
+    ),
     "llm.model": _TEXT,
     "llm.base_url": _TEXT,
     "llm.api_key_env": _TEXT,
     "llm.daily_tokens": _number(200_000, 0),
-    "embedder.provider": _choice("local", "none"),
+    "llm.quiet_seconds": _number(300, 0, 3600),
+    "llm.claude_command": _PATH,
+    "llm.claude_config_dir": _PATH,
+    "embedder.provider": _provider("embedder", "local", "none", "openai", "gemini", "ollama"),
     "embedder.model": _TEXT,
     "embedder.base_url": _TEXT,
     "embedder.api_key_env": _TEXT,

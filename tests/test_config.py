@@ -12,7 +12,7 @@ from hook_plugin.errors import ConfigError
         ("brief:\n  max_chars: 9\n  max_items: many\n", "line 3: brief.max_items must be a whole"),
         ("brief:\n  max_items: true\n", "line 2: brief.max_items must be a whole"),
         ("\nbrief:\n  max_item: 3\n", "line 3: brief.max_item is not .* mean brief.max_items"),
-        ("embedder: {provider: locl}", "line 1: embedder.provider must be local or none"),
+        ("embedder: {provider: locl}", "line 1: embedder.provider must be local, none, openai"),
         ("embedder: none", "line 1: embedder must hold keys"),
         ("memory_file: ../CLAUDE.md", "line 1: memory_file must be"),
         ("exclude: /one", "line 1: exclude must be a list"),

@@ -113,4 +113,25 @@ REGISTRY_MIGRATIONS = (
         exclude_file TEXT, exclude_line TEXT
     );
     """,
+    """
+    -- A row for each attempt: its worst case at first, then what the service counted.
+    CREATE TABLE spending (
+        number INTEGER PRIMARY KEY, service TEXT NOT NULL, at REAL NOT NULL,
+        tokens INTEGER NOT NULL
+    );
+    CREATE INDEX spending_by_time ON spending (at);
+    CREATE TABLE services (
+        name TEXT PRIMARY KEY, last_success_at REAL, last_error TEXT, last_error_at REAL,
+        stalled_since REAL
+    );
+    -- Each time that llm.provider changed. Consent is given to one choice.
+    CREATE TABLE llm_choices (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, provider TEXT NOT NULL, made_at TEXT NOT NULL
+    );
+    -- How much of the file was there at the latest choice, and when its conversation last ended.
+    ALTER TABLE transcripts ADD COLUMN llm_watermark INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE transcripts ADD COLUMN ended_at REAL;
+    ALTER TABLE projects ADD COLUMN has_llm_work INTEGER NOT NULL DEFAULT 0;
+    UPDATE projects SET settled_for = '' WHERE settled_for IS NOT NULL;
+    """,
 )
