@@ -13,7 +13,6 @@ from hook_plugin.calls import (
     LLM,
     Embedder,
     Embeddings,
-    InputRejected,
     Prompt,
     Provider,
     ProviderError,
