@@ -235,6 +235,13 @@ def test_a_run_without_a_result_says_what_to_do(claude, errors, status, kind, fi
     assert len(claude.runs) == 1  # never again with fewer safeguards
 
 
+def test_a_limit_that_strikes_between_turns_leaves_the_run_charged(claude):
+    claude.behave(SUCCESS | FAILURE | {"result": "You've hit your limit"}, status=1)
+    with pytest.raises(TryAgain, match="no quota left") as caught:
+        ask()
+    assert caught.value.billed
+
+
 def test_nothing_outlives_an_answer(claude):
     claude.behave(SUCCESS, fork=True)
     ask()

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import subprocess
 import sys
 import time
@@ -334,6 +335,21 @@ def test_loopback_is_reached_without_a_key_or_the_proxy(connect, which, monkeypa
 
     assert not proxy.rejected
     assert not rig.service.dialect.key(rig.service.requests[0])
+
+
+def test_another_machine_is_reached_through_the_proxy(connect, monkeypatch):
+    rig = connect("llm:openai")
+    monkeypatch.setattr(transport.Address, "is_loopback", False)
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    with Service("openai") as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        rig.fails(ProviderError)
+        monkeypatch.setenv("http_proxy", proxy.url.replace("http://", "gopher://me:hunter2@"))
+        message = str(rig.fails(ProviderError))
+
+    assert proxy.rejected[0].path == f"{rig.service.url}/v1/chat/completions"
+    assert "HTTP_PROXY" in message and "hunter2" not in message
 
 
 @pytest.mark.parametrize("which", OVER_HTTP)

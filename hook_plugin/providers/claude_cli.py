@@ -69,7 +69,10 @@ def complete(prompt: Prompt, settings: ProviderSettings) -> Reply:
     # The model ran, and never gave the shape that was asked for.
     if tokens and (not failed or result.get("subtype") in _MISSES):
         return Reply("", tokens)
-    raise _lasting(failure, settings) or _other(failure, billed=tokens is not None)
+    lasting = _lasting(failure, settings)
+    if lasting and tokens:  # it struck after the first turn, which must stay under the cap
+        raise TryAgain(str(lasting), seconds=_PAUSE_SECONDS, billed=True)
+    raise lasting or _other(failure, billed=tokens is not None)
 
 
 def _run(prompt: Prompt, text: str, settings: ProviderSettings) -> child.Finished:
