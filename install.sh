@@ -11,8 +11,8 @@ Usage: ./install.sh [--yes] [--no-history] [--memory-file NAME] [--embedder NAME
   --yes               Do not ask.
   --no-history        Learn only from conversations to come.
   --memory-file NAME  auto (a file that git does not see), none, or a file such as CLAUDE.md.
-  --embedder NAME     local, or none for keyword search alone.
-  --llm NAME          none.
+  --embedder NAME     local, openai, gemini, ollama, or none for keyword search alone.
+  --llm NAME          claude-cli (recommended), anthropic, openai, gemini, ollama or none (the default).
 EOF
 }
 
@@ -85,8 +85,8 @@ hookmem will:
   - set up its own Python environment (about 280 MB) in $venv
   - link the command as $HOME/.local/bin/hookmem
   - add hooks for SessionStart, Stop, PreCompact and SessionEnd to ${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json
-  - fetch a small embedding model (23 MB), unless --embedder is none
-  - keep what it learns in $home, on this machine only
+  - fetch a small embedding model (23 MB), unless --embedder names another
+  - keep what it learns in $home
   - keep a memory section in each project where it has something to say
 EOF
     if $yes; then return; fi

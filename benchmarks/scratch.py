@@ -11,7 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hook_plugin.home import Home
-from hook_plugin.memory import daemon_control, learning
+from hook_plugin.memory import daemon_control
+from hook_plugin.memory.indexing import Indexing
 from hook_plugin.store.registry import Registry
 
 
@@ -38,9 +39,13 @@ def hookmem(*arguments: object) -> None:
 def index(transcripts: list[Path]) -> None:
     home = Home.locate()
     with Registry(home) as registry:
-        _, model_problem = learning.index(home, registry, transcripts, None, lambda *_: None)
-    if model_problem:
-        sys.exit(model_problem)
+        work = Indexing(home, registry)
+        work.learn(transcripts)
+        if work.older_history():
+            work.allow_older_history()
+        work.ask_llm()
+    if problem := work.model_problem or " ".join(work.report.waiting.values()):
+        sys.exit(problem)
 
 
 def seconds(action: Callable[[], object]) -> float:

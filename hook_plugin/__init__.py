@@ -5,14 +5,38 @@ __version__ = "0.1.0"
 # Every hook imports this package, so it loads nothing, not even `typing`, until a name is used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from hook_plugin.calls import (
+        LLM,
+        Embedder,
+        Embeddings,
+        InputRejected,
+        ProviderError,
+        Reply,
+        TryAgain,
+    )
     from hook_plugin.errors import HookmemError
     from hook_plugin.memory.facade import Memory
     from hook_plugin.plugins import hookimpl
     from hook_plugin.records import Turn, TurnKind
 
-__all__ = ["HookmemError", "Memory", "Turn", "TurnKind", "hookimpl"]
+__all__ = [
+    "LLM",
+    "Embedder",
+    "Embeddings",
+    "HookmemError",
+    "InputRejected",
+    "Memory",
+    "ProviderError",
+    "Reply",
+    "TryAgain",
+    "Turn",
+    "TurnKind",
+    "hookimpl",
+]
 
 _MODULES = {
+    **dict.fromkeys(("LLM", "Reply", "Embedder", "Embeddings"), "calls"),
+    **dict.fromkeys(("ProviderError", "TryAgain", "InputRejected"), "calls"),
     "HookmemError": "errors",
     "Memory": "memory.facade",
     "Turn": "records",

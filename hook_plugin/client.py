@@ -84,13 +84,14 @@ def wake(home: str) -> None:
 
 
 def start_daemon(home: str) -> None:
-    """Start a daemon that shares no session, pipe or secret with the caller. Does not wait."""
+    """Start a daemon that gets no session or pipe of the caller, and no key but those named."""
     if not posix.access(home, posix.W_OK):
         return  # a sandbox, in which the daemon would stay trapped
+    keys = _key_variables(home)
     environment = {
         name: value
         for name, value in posix.environ.items()
-        if name.upper() in _DAEMON_VARIABLES or name.startswith(_DAEMON_PREFIXES)
+        if name.upper() in _DAEMON_VARIABLES or name.startswith(_DAEMON_PREFIXES) or name in keys
     }
     environment[b"HOOKMEM_DISABLE"] = b"1"
     actions: list[tuple[object, ...]] = [
@@ -100,6 +101,18 @@ def start_daemon(home: str) -> None:
     actions += [(posix.POSIX_SPAWN_CLOSE, descriptor) for descriptor in _inherited_descriptors()]
     command = [sys.executable, "-I", "-c", _DAEMON_CODE, _IMPORT_ROOT, home]
     posix.posix_spawn(sys.executable, command, environment, file_actions=actions, setsid=True)
+
+
+def _key_variables(home: str) -> list[bytes]:
+    """The word after each `api_key_env` in config.yaml. A YAML parser is too slow for a hook."""
+    try:
+        with open(f"{home}/config.yaml", "rb") as stream:
+            lines = stream.read().replace(b"\0", b"").splitlines()  # it may be UTF-16
+    except OSError:
+        return []
+    text = b" ".join((b" " + line).partition(b" #")[0] for line in lines)
+    words = text.translate(bytes.maketrans(b"{}:,.\"'", b" " * 7)).split()
+    return [words[at + 1] for at in range(len(words) - 1) if words[at] == b"api_key_env"]
 
 
 def _inherited_descriptors() -> list[int]:

@@ -13,6 +13,7 @@ import yaml
 
 from hook_plugin.errors import ConfigError
 from hook_plugin.home import make_private_folder, real_path
+from hook_plugin.records import EVERYWHERE, Project
 from hook_plugin.textfile import TextFile, write_atomically
 
 
@@ -117,12 +118,18 @@ class Config:
             return {name.partition(".")[2]: self[name] for name in names}
         return self.values.get(key, _setting(key).default)
 
+    def calls_a_provider(self, service: str) -> bool:
+        return self[f"{service}.provider"] not in ("none", "local")
+
     def excludes(self, folder: str) -> bool:
         if not self["exclude"]:
             return False
         path = real_path(folder)
         roots = (os.path.realpath(os.path.expanduser(root)) for root in self["exclude"])
         return any(path.is_relative_to(root) for root in roots)
+
+    def excludes_project(self, project: Project) -> bool:
+        return project != EVERYWHERE and self.excludes(project.root)
 
 
 def parse_value(key: str, typed: str) -> Any:

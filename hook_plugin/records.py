@@ -1,7 +1,7 @@
 """The values that pass between layers."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -134,11 +134,21 @@ class Statement:
     said_by: Speaker
     salience: float
     everywhere: bool = False
+    by_llm: bool = False
+    topic_hint: str = ""
+    # For an LLM's: the texts of the same passage's other statements whose place it takes.
+    rewords: tuple[str, ...] = ()
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Statement":
+        said = cls(**stored)
+        kind, speaker = CellType(said.type), Speaker(said.said_by)
+        return replace(said, type=kind, said_by=speaker, rewords=tuple(said.rewords))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Item:
-    """A cell or a passage, as searches and listings give it."""
+    """A cell, a passage or a topic, as searches and listings give it."""
 
     id: str
     kind: str
@@ -147,6 +157,8 @@ class Item:
     source: Source
     project: str
     score: float | None = None
+    # What retired this cell, or a statement in this passage.
+    successor: str | None = None
 
     @property
     def short_id(self) -> str:
@@ -160,6 +172,7 @@ class Item:
             "said_at": self.said_at,
             "source": self.source.to_json(),
             "project": self.project,
+            **({"successor": self.successor} if self.successor else {}),
         }
         return shown if self.score is None else {**shown, "score": round(self.score, 4)}
 
@@ -186,6 +199,18 @@ class Cell(Item):
             "repeats": self.repeats,
             "pinned": self.pinned,
         }
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Topic(Item):
+    """Its text is its summary, which is empty until one is written."""
+
+    kind: str = "topic"
+    topic: str
+    cells: int
+
+    def to_json(self) -> dict[str, Any]:
+        return {**Item.to_json(self), "topic": self.topic, "cells": self.cells}
 
 
 @dataclass(frozen=True, slots=True)
@@ -225,6 +250,15 @@ class IndexReport:
     unknown_records: int = 0
     skipped: dict[str, str] = field(default_factory=dict)
     projects: list[str] = field(default_factory=list)
+    llm_passages: int = 0
+    # Why work was left for later, by service.
+    waiting: dict[str, str] = field(default_factory=dict)
+
+
+def may_retire(speaker: Speaker, kind: CellType, cell_speaker: Speaker, cell: CellType) -> bool:
+    """The assistant cannot overrule the person, and a plan does not change how things are."""
+    overrules = speaker is Speaker.ASSISTANT and cell_speaker is not Speaker.ASSISTANT
+    return not overrules and (kind is not CellType.TASK or cell is CellType.TASK)
 
 
 def content_id(*parts: str) -> str:

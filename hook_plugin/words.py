@@ -11,6 +11,7 @@ _WORD = re.compile(r"[^\W_]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CAMEL_CASE = re.compile(r"\b\w{0,60}?(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2})\w*")
 _TOKEN = re.compile(r"[^\W_]+(?:[._:/][^\W_]+)*|[,;.!?()—]")
+_VALUE = re.compile(r"\d+(?:[.,:-]\d+)*")
 
 
 def wordset(listing: str) -> frozenset[str]:
@@ -64,6 +65,11 @@ def stem(word: str) -> str:
 
 def content_words(text: str) -> set[str]:
     return {stem(word) for word in split_words(text.lower()) if word not in STOP_WORDS}
+
+
+def values_in(text: str) -> set[str]:
+    """Its numbers, versions and dates."""
+    return {value.replace(",", "") for value in _VALUE.findall(text)}
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,7 +43,7 @@ def deliver(event: str, home: str, payload: bytes) -> str:
     scan = _json.make_scanner(JsonOptions)  # type: ignore[arg-type]
     fields = scan(payload.decode(errors="surrogateescape").lstrip("\ufeff \t\r\n"), 0)[0]
     if transcript := fields.get("transcript_path"):
-        client.enqueue(home, "capture", transcript=transcript, cwd=fields.get("cwd"))
+        client.enqueue(home, "capture", transcript=transcript, cwd=fields.get("cwd"), event=event)
         client.wake(home)
     return "queued"
 

@@ -14,10 +14,15 @@ from hypothesis import settings
 from hook_plugin import HookmemError, Memory
 from hook_plugin.config import set_value
 from hook_plugin.home import Home
-from hook_plugin.memory import daemon_control, learning
+from hook_plugin.learn import metered
+from hook_plugin.memory import daemon_control
+from hook_plugin.memory.choosing import choose
+from hook_plugin.memory.indexing import Indexing
 from hook_plugin.providers.embedder import DEFAULT_MODEL, Model
 from hook_plugin.store.registry import Registry
+from tests import replies
 from tests.conversations import Conversation
+from tests.services import Service
 
 CHECKOUT = Path(__file__).parent.parent
 
@@ -75,6 +80,10 @@ class Machine:
     def configure(self, key, value):
         set_value(self.home.config, key, value)
 
+    def use(self, group, service):
+        choose(self.home, f"{group}.base_url", service.url)
+        choose(self.home, f"{group}.provider", "openai")
+
     def add_model(self):
         """As if it had been fetched."""
         self.home.models.mkdir(parents=True, exist_ok=True)
@@ -85,16 +94,22 @@ class Machine:
         return Conversation(path, cwd or self.repo, **options)
 
     def index(self, *conversations):
+        """As `hookmem index --yes` does."""
         paths = [each.save() if isinstance(each, Conversation) else each for each in conversations]
         with Registry(self.home) as registry:
-            return learning.index(self.home, registry, paths or None, None, lambda *_: None)[0]
+            work = Indexing(self.home, registry)
+            work.learn(paths or None)
+            if work.older_history():
+                work.allow_older_history()
+            work.ask_llm()
+        return work.report
 
     def say(self, text, name="one", **options):
         return self.index(self.conversation(name, **options).user(text).assistant("Noted."))
 
-    def cells(self, project=None):
+    def cells(self, project=None, **options):
         with Memory.open(project or self.repo) as memory:
-            return memory.cells()
+            return memory.cells(**options)
 
     def texts(self, project=None):
         return [cell.text for cell in self.cells(project)]
@@ -102,6 +117,13 @@ class Machine:
     def search(self, query, project=None, **options):
         with Memory.open(project or self.repo) as memory:
             return memory.search(query, **options)
+
+    def topics(self):
+        with Memory.open(self.repo) as memory:
+            return memory.topics()
+
+    def statuses(self):
+        return {cell.text: cell.status for cell in self.cells(history=True)}
 
     def stored_bytes(self):
         files = (path for path in self.home.path.rglob("*") if "models" not in path.parts)
@@ -189,6 +211,16 @@ def plain(bare_machine):
     """With keywords alone."""
     bare_machine.configure("embedder.provider", "none")
     return bare_machine
+
+
+@pytest.fixture
+def llm(plain, monkeypatch):
+    """The loopback service that `plain` has chosen. It finds nothing until told otherwise."""
+    monkeypatch.setattr(metered, "_BACKOFF_SECONDS", 0)
+    with Service("openai") as service:
+        service.answer = replies.nothing
+        plain.use("llm", service)
+        yield service
 
 
 @pytest.fixture

@@ -74,7 +74,7 @@ def test_an_empty_result_is_a_success(plain):
         (["show", "abcdef0"], 1, "hookmem list"),
         (["brief", "--project", "missing"], 1, "neither a folder nor a known project"),
         (["search", "x", "--source", "mail"], 2, "mail"),
-        (["install", "--embedder", "magic"], 2, "local or none"),
+        (["install", "--embedder", "magic"], 2, "embedder.provider must be"),
     ],
 )
 def test_errors_go_to_stderr_with_the_right_status(plain, arguments, status, message):

@@ -39,7 +39,8 @@ def test_a_capture_is_on_disk_as_a_pointer_alone(installed):
         installed.hook("Stop", chat, last_assistant_message='zebra "transcript_path": "/x"')
         [job] = waiting_jobs(installed.home)
 
-        assert job.read() == ("capture", {"transcript": str(chat.path), "cwd": chat.cwd})
+        pointer = {"transcript": str(chat.path), "cwd": chat.cwd, "event": "Stop"}
+        assert job.read() == ("capture", pointer)
         assert b"zebra" not in installed.stored_bytes()
 
 

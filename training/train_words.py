@@ -1,15 +1,13 @@
-"""Train the linear classifiers, which need no model, and write them into the package."""
+"""Train the linear sentence classifiers, which need no model, and write them into the package."""
 
 import argparse
 from collections import Counter
 
 import numpy as np
-from sklearn.feature_extraction import DictVectorizer
-from sklearn.linear_model import LogisticRegression
 
-from hook_plugin.learn.classifier import WEIGHTS, feature_key
 from hook_plugin.learn.features import features_of, tokens_of
 from training import dataset
+from training.linear import Linear
 
 COMMON_WORDS = 150
 
@@ -18,30 +16,14 @@ def train(speaker: str, check: bool) -> None:
     examples, held_out = dataset.load(speaker, check)
     words = Counter(word for example in examples for word, _ in tokens_of(example.sentence))
     common = [word for word, _ in words.most_common(COMMON_WORDS)]
-    features = [features_of(example.sentence, set(common)) for example in examples + held_out]
-    uses = Counter(feature for found in features[: len(examples)] for feature in found)
-    vectoriser = DictVectorizer()
-    inputs = vectoriser.fit_transform(
-        {feature: len(found) ** -0.5 for feature in found if uses[feature] > 1}
-        for found in features
-    )
-    model = LogisticRegression(C=30, max_iter=500)
-    model.fit(inputs[: len(examples)], [example.label for example in examples])
-    if check:
-        odds = model.predict_proba(inputs[len(examples) :])
-        verdicts = [dict(zip(model.classes_, row, strict=True)) for row in odds]
-        dataset.report(speaker, held_out, verdicts)
+    labels = [example.label for example in examples]
+    model = Linear([features_of(each.sentence, set(common)) for each in examples], labels, 30)
+    if not check:
+        model.export(speaker, common)
         return
-    step = abs(model.coef_).max() / 127
-    np.savez_compressed(
-        WEIGHTS / f"{speaker}.npz",
-        labels=model.classes_,
-        common_words=common,
-        keys=np.array([feature_key(name) for name in vectoriser.feature_names_], dtype=np.uint32),
-        weights=np.round(model.coef_.T / step).astype(np.int8),
-        step=step,
-        bias=model.intercept_,
-    )
+    scores = model.scores(features_of(each.sentence, set(common)) for each in held_out)
+    verdicts = [dict(zip(sorted(set(labels)), row, strict=True)) for row in np.exp(scores)]
+    dataset.report(speaker, held_out, verdicts)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from hook_plugin.errors import HookmemError
-from hook_plugin.records import Cell, Item
+from hook_plugin.records import SHORT_ID_LENGTH, Cell, Item, Topic
 
 ProjectOption = Annotated[
     str | None,
@@ -38,17 +38,23 @@ def print_items(items: Iterable[Item], with_project: bool = False) -> None:
     for item in items:
         print(heading_of(item) + (f"  {tilde(item.project)}" if with_project else ""))
         text = " ".join(item.text.split())
-        print(indented(text if len(text) <= _PREVIEW_CHARS else f"{text[:_PREVIEW_CHARS]}…"))
+        if item.kind == "passage" and len(text) > _PREVIEW_CHARS:
+            text = f"{text[:_PREVIEW_CHARS]}…"
+        if text:
+            print(indented(text))
 
 
 def heading_of(item: Item) -> str:
-    kind = item.kind
-    if isinstance(item, Cell):
+    notes = [item.kind]
+    if isinstance(item, Topic):
+        notes = [f"topic: {item.topic} ({counted(item.cells, 'cell')})"]
+    elif isinstance(item, Cell):
         notes = [item.type, item.said_by, *["pinned"] * item.pinned]
         notes += [f"said {item.repeats} times"] * (item.repeats > 1)
-        notes += [item.status] * (item.status != "current")
-        kind = ", ".join(notes)
-    return f"{item.short_id}  {item.said_at[:10]}  {kind}"
+    if item.successor:
+        state = item.status if isinstance(item, Cell) else "outdated"
+        notes.append(f"{state} by {item.successor[:SHORT_ID_LENGTH]}")
+    return f"{item.short_id}  {item.said_at[:10]}  {', '.join(notes)}"
 
 
 def indented(text: str) -> str:

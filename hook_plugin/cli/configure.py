@@ -7,9 +7,11 @@ from typing import Annotated
 import typer
 
 from hook_plugin.cli.common import JsonOption, ProjectOption, print_json, tilde
+from hook_plugin.cli.providers import explain_choice
 from hook_plugin.config import SETTINGS, Config, parse_value, set_value
 from hook_plugin.errors import ConfigError, HookmemError
 from hook_plugin.home import Home
+from hook_plugin.memory.choosing import choose
 from hook_plugin.memory.workspace import Workspace, locate
 from hook_plugin.store.registry import Registry
 
@@ -45,13 +47,18 @@ def set_setting(
     """Change a setting."""
     home = Home.locate()
     parsed = parse_value(key, value)
-    file = _project_file(home, key, project) if project else home.config
-    set_value(file, key, parsed)
+    if project:
+        set_value(file := _project_file(home, key, project), key, parsed)
+    else:
+        file = home.config
+        choose(home, key, parsed)
     try:
         config = Config.load(home.config, file)
     except ConfigError as error:
         raise ConfigError(f"{key} was set, but another mistake remains. {error}") from None
     print(f"{key} is now {_shown(config[key])}, in {tilde(file)}.")
+    if key.endswith(".provider"):
+        explain_choice(home, key.partition(".")[0])
 
 
 def _project_file(home: Home, key: str, project: str) -> Path:

@@ -25,7 +25,8 @@ def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
         print_json(report)
         return
     installed = "" if report["installed"] else " (no hooks yet: run `hookmem install`)"
-    held = (counted(report[f"{noun}s"], noun) for noun in ("cell", "passage", "conversation"))
+    held = [counted(report[f"{noun}s"], noun) for noun in ("cell", "passage", "conversation")]
+    held[0] += f" ({report['retired']:,} retired)" if report["retired"] else ""
     section = report["memory_file"]
     rows = {
         "hookmem": [f"{report['version']} in {tilde(report['home'])}{installed}"],
@@ -33,6 +34,8 @@ def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
         "Memory": [", ".join(held)],
         "Section": [tilde(section) if section else "in no file; the brief goes as hook context"],
         "Search": [_search_line(report["search"])],
+        "LLM": _llm_lines(report["llm"]),
+        "Embedder": _service_lines(report["embedder"]),
         "Daemon": [_daemon_line(report["daemon"])],
         "Queue": [_queue_line(report["queue"])],
         "Transcripts": [_transcripts_line(report["transcripts"])],
@@ -94,6 +97,36 @@ def _search_line(search: dict[str, Any]) -> str:
     pending = search["vectors_pending"]
     waiting = f"; vectors for {counted(pending, 'item')} are still to come" if pending else ""
     return f"keywords and meaning ({search['model']}){waiting}"
+
+
+def _llm_lines(llm: dict[str, Any]) -> list[str]:
+    if llm["provider"] == "none":
+        return ["none; no tokens are spent"]
+    first, *rest = _service_lines(llm)
+    lines = [first, f"backlog: {counted(llm['backlog'], 'passage')}", *rest]
+    if llm["needs_consent"]:
+        older = counted(llm["needs_consent"], "older passage")
+        lines.append(f"not sent: {older} of this project; `hookmem index` offers them")
+    for reason, count in llm["set_aside"].items():
+        lines.append(f"set aside: {counted(count, 'passage')}, since {reason}")
+    return lines
+
+
+def _service_lines(service: dict[str, Any]) -> list[str]:
+    if service["provider"] in ("none", "local"):
+        return []
+    lines = [
+        f"{service['provider']} ({service['model'] or 'no model'}): {service['tokens_used']:,} of "
+        f"{service['daily_tokens']:,} tokens used in the last 24 hours",
+        f"last success: {service['last_success_at'] or 'none yet'}",
+    ]
+    if service["stalled_since"]:
+        lines.append(f"waiting since {service['stalled_since']}")
+    if service["problem"]:
+        lines.append(f"problem: {service['problem']}")
+    if service["last_error"] and service["last_error"] not in (service["problem"] or ""):
+        lines.append(f"last error, at {service['last_error_at']}: {service['last_error']}")
+    return lines
 
 
 def _queue_line(queue: dict[str, int]) -> str:

@@ -1,22 +1,33 @@
-"""`hookmem index`, and the progress that it and the installer show."""
+"""`hookmem index` and `hookmem consolidate`, and the progress that they and the installer show."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hook_plugin.cli.common import JsonOption, counted, print_json, tilde
+from hook_plugin.cli.common import (
+    JsonOption,
+    ProjectOption,
+    YesOption,
+    counted,
+    print_items,
+    print_json,
+    print_results,
+    tilde,
+)
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
+from hook_plugin.memory.facade import Memory
 from hook_plugin.memory.workspace import locate
 from hook_plugin.records import IndexReport
 from hook_plugin.store.registry import Registry
 
 if TYPE_CHECKING:
-    from rich.progress import TaskID
+    from hook_plugin.memory.indexing import Indexing
 
 
 def index(
@@ -28,12 +39,18 @@ def index(
         str | None,
         typer.Option(metavar="DIR", help="File them under this project, wherever they took place."),
     ] = None,
+    yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Learn from these transcripts, or with none from all that is pending."""
     from hook_plugin.memory.history import transcripts_under
 
-    report = learn(Home.locate(), transcripts_under(paths) if paths else None, project)
+    transcripts = transcripts_under(paths) if paths else None
+    with indexing(Home.locate()) as work:
+        work.learn(transcripts, locate(work.registry, project) if project and transcripts else None)
+        offer_older_history(work, yes, may_ask=not as_json)
+        work.ask_llm()
+    report = work.report
     if as_json:
         print_json(asdict(report))
     else:
@@ -42,36 +59,57 @@ def index(
         raise HookmemError("None of these could be read. Name Claude Code's .jsonl transcripts.")
 
 
-def learn(
-    home: Home, transcripts: Sequence[Path] | None, project: str | None = None
-) -> IndexReport:
+def consolidate(project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Rewrite now each topic summary that does not cover all of its cells."""
+    with indexing(Home.locate()) as work:
+        rewritten = work.consolidate(locate(work.registry, project).project)
+    with Memory.open(project) as memory:
+        topics = [topic for topic in memory.topics() if topic.id in rewritten]
+    if as_json:
+        print_results(topics)
+    else:
+        print_items(topics)
+        print(f"Summarised {counted(len(topics), 'topic')}." if topics else "Nothing to summarise.")
+
+
+@contextmanager
+def indexing(home: Home) -> Iterator["Indexing"]:
     # Imported here to keep the other commands quick to start.
-    from rich.console import Console
-    from rich.progress import Progress
+    from hook_plugin.cli.progress import Bar
+    from hook_plugin.memory.indexing import Indexing
 
-    from hook_plugin.memory import learning
-
-    console = Console(stderr=True)
-    tasks: dict[str, TaskID] = {}
-    with (
-        Registry(home) as registry,
-        Progress(console=console, transient=True, disable=not console.is_terminal) as bars,
-    ):
-
-        def show(stage: str, done: int, total: int | None) -> None:
-            if stage not in tasks:
-                tasks[stage] = bars.add_task(stage, total=total)
-            bars.update(tasks[stage], completed=done, total=total)
-
-        into = locate(registry, project) if project and transcripts else None
+    with Registry(home) as registry, Bar() as bar:
+        work = Indexing(home, registry, bar.show)
         try:
-            report, model_problem = learning.index(home, registry, transcripts, into, show)
+            yield work
         except KeyboardInterrupt:
-            again = "the same `hookmem index`" if transcripts else "`hookmem index`"
-            raise HookmemError(f"Stopped. What was learned is kept; {again} goes on.") from None
-    if model_problem:
-        print(f"hookmem: working from keywords for now. {model_problem}", file=sys.stderr)
-    return report
+            raise HookmemError(
+                "Stopped. What was learned is kept; `hookmem index` with the same paths goes on."
+            ) from None
+    if work.model_problem:
+        _warn(f"working from keywords for now. {work.model_problem}")
+    for service, reason in work.report.waiting.items():
+        _warn(f"the {'LLM' if service == 'llm' else service} must wait. {reason}")
+
+
+def offer_older_history(work: "Indexing", yes: bool, may_ask: bool = True) -> bool:
+    """True if there was any, and the LLM may now read it."""
+    if not (older := work.older_history()):
+        return False
+    days = -(-older.tokens // max(older.daily_tokens, 1))
+    pace = f", over about {days} days at your cap" if days > 1 and older.daily_tokens else ""
+    _warn(
+        f"{counted(older.passages, 'passage')} of {counted(older.conversations, 'conversation')} "
+        f"came before you chose {older.provider}. Sending them takes an estimated "
+        f"{older.tokens:,} tokens{pace}."
+    )
+    if not yes and may_ask and sys.stdin.isatty():
+        yes = typer.confirm("Send them?", default=False, err=True)
+    if yes:
+        work.allow_older_history()
+    else:
+        _warn("they were learned without it, and not sent. `hookmem index --yes` sends them.")
+    return yes
 
 
 def print_report(report: IndexReport) -> None:
@@ -82,8 +120,14 @@ def print_report(report: IndexReport) -> None:
         print(f"{counted(report.cells, 'new cell')}{where}.")
     else:
         print(f"{read}: nothing new.")
+    if report.llm_passages:
+        print(f"The LLM read {counted(report.llm_passages, 'passage')}.")
     if report.broken_lines or report.unknown_records:
         broken = counted(report.broken_lines, "broken line")
         print(f"Skipped {broken} and {counted(report.unknown_records, 'record')} of unknown type.")
     for path, reason in report.skipped.items():
         print(f"Skipped {tilde(path)}: {reason}.")
+
+
+def _warn(message: str) -> None:
+    print(f"hookmem: {message}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""Commands that read memory."""
+"""Commands that read memory, or mark a cell."""
 
 from typing import Annotated
 
@@ -16,7 +16,7 @@ from hook_plugin.cli.common import (
     print_results,
 )
 from hook_plugin.memory.facade import Detail, Memory, SourceKind
-from hook_plugin.records import CellType
+from hook_plugin.records import Cell, CellType
 
 IdArgument = Annotated[str, typer.Argument(metavar="ID", help="An id, or its start.")]
 
@@ -30,7 +30,9 @@ def search(
     query: Annotated[list[str], typer.Argument(help="Words, a name or a question.")],
     limit: LimitOption = 10,
     source: Annotated[SourceKind, typer.Option(help="Where it was said.")] = SourceKind.ALL,
-    detail: Annotated[Detail, typer.Option(help="summary leaves out passages.")] = Detail.FULL,
+    detail: Annotated[
+        Detail, typer.Option(help="summary gives topic summaries, or else cells.")
+    ] = Detail.FULL,
     history: HistoryOption = False,
     all_projects: Annotated[bool, typer.Option("--all-projects", help="Look in all.")] = False,
     project: ProjectOption = None,
@@ -82,8 +84,22 @@ def list_cells(
         print(f"No {kind} cells here." if kind else "No cells here yet. Search finds passages too.")
 
 
+def topics(project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """List the topics, each with its summary."""
+    with Memory.open(project) as memory:
+        found = memory.topics()
+    if as_json:
+        print_results(found)
+        return
+    print_items(found)
+    if not found:
+        print("No topics here yet. They form as cells are learned.")
+    elif not all(topic.text for topic in found):
+        print("\n`hookmem show ID` lists a topic's cells. `hookmem consolidate` summarises all.")
+
+
 def show(item_id: IdArgument, project: ProjectOption = None, as_json: JsonOption = False) -> None:
-    """Show a cell or passage with the words that it came from."""
+    """Show a cell, passage or topic, with where it came from and what replaced it."""
     with Memory.open(project) as memory:
         explanation = memory.show(item_id)
     if as_json:
@@ -93,9 +109,17 @@ def show(item_id: IdArgument, project: ProjectOption = None, as_json: JsonOption
     print(heading_of(item), indented(item.text), "", sep="\n")
     for name, value in item.source.to_json().items():
         print(f"{'source' if name == 'kind' else name:<8} {value}")
-    if len(explanation.evidence) > 1:
-        print("\nEach time that it was said:")
-        print_items(explanation.evidence)
+    if isinstance(item, Cell) and item.topic:
+        print(f"{'topic':<8} {item.topic}")
+    lists = {
+        "Its cells": explanation.cells,
+        "Its history, oldest first": explanation.chain,
+        "Each time that it was said": explanation.evidence if explanation.evidence[1:] else [],
+    }
+    for label, items in lists.items():
+        if items:
+            print(f"\n{label}:")
+            print_items(items)
     if explanation.passage:
         print(
             f"\nFrom {heading_of(explanation.passage)}",
@@ -113,6 +137,18 @@ def pin(
     """Keep a cell at the top of the brief."""
     with Memory.open(project) as memory:
         cell = memory.pin(item_id, not off)
+    if as_json:
+        print_json(cell.to_json())
+    else:
+        print_items([cell])
+
+
+def restore(
+    item_id: IdArgument, project: ProjectOption = None, as_json: JsonOption = False
+) -> None:
+    """Make a superseded or done cell current again."""
+    with Memory.open(project) as memory:
+        cell = memory.restore(item_id)
     if as_json:
         print_json(cell.to_json())
     else:

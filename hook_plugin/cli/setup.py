@@ -1,20 +1,24 @@
 """`hookmem install` and `hookmem uninstall`."""
 
+import math
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from hook_plugin.cli.common import YesOption, confirm, counted, tilde
-from hook_plugin.cli.learn import learn, print_report
+from hook_plugin.cli.learn import indexing, offer_older_history, print_report
+from hook_plugin.cli.providers import ask_for_details, ask_for_llm, explain_choice
 from hook_plugin.config import Config, parse_value, set_value
 from hook_plugin.errors import ConfigError, HookmemError
 from hook_plugin.home import Home, claude_folder
 from hook_plugin.install import doctor, wiring
 from hook_plugin.install.settings import Settings, wanted_hooks
+from hook_plugin.memory.choosing import choose
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.providers.embedder import Model
 from hook_plugin.store.places import top_folder
@@ -29,8 +33,16 @@ Where should each project's memory section go?
 
 def install(
     yes: YesOption = False,
-    llm: Annotated[str | None, typer.Option(metavar="NAME", help="none.")] = None,
-    embedder: Annotated[str | None, typer.Option(metavar="NAME", help="local or none.")] = None,
+    llm: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="claude-cli (recommended), anthropic, openai, gemini, ollama or none.",
+        ),
+    ] = None,
+    embedder: Annotated[
+        str | None, typer.Option(metavar="NAME", help="local, openai, gemini, ollama or none.")
+    ] = None,
     memory_file: Annotated[
         str | None, typer.Option(metavar="NAME", help="auto, none, or a file such as CLAUDE.md.")
     ] = None,
@@ -59,16 +71,29 @@ def install(
 
     if allowed_before is None and not yes and not memory_file:
         choices |= _ask_for_memory_file(config)
+    if allowed_before is None and not yes and not llm and not config.calls_a_provider("llm"):
+        choices |= ask_for_llm(config)
+    chosen = Config({**config.values, **choices})
+    services = [each for each in ("llm", "embedder") if f"{each}.provider" in choices]
+    if not yes and sys.stdin.isatty():
+        for service in filter(chosen.calls_a_provider, services):
+            choices |= ask_for_details(service, chosen)
     if settles_history:
         _settle_history(home, config, no_history, yes)
     for key, value in choices.items():
-        set_value(home.config, key, value)
+        choose(home, key, value)
     wiring.wire(home)
     print(f"\n{'Installed' if changes else 'Already installed'} in {tilde(claude_folder())}.")
 
-    report = learn(home, None)
-    if report.passages or report.skipped:
-        print_report(report)
+    for service in services:
+        explain_choice(home, service)
+    with indexing(home) as work:
+        work.learn(None)
+        if work.report.passages or work.report.skipped:
+            print_report(work.report)
+        # Not at an upgrade, or its --yes would overrule an earlier no.
+        if "llm" in services and not no_history and offer_older_history(work, yes):
+            print("The LLM reads them in the background, from your next conversation on.")
     if not show_best_brief(home, "The next conversation in {} starts with this:"):
         print("Nothing is known yet. Finish a conversation, and the next one starts with a brief.")
     if shutil.which("hookmem") is None:
@@ -135,7 +160,7 @@ def _changes(home: Home, config: Config, choices: dict[str, Any]) -> list[str]:
     if not settings.has(hooks):
         settings.require_writable()
         changes.append(f"add hooks for {', '.join(hooks)} to {tilde(settings.path)}")
-        changes.append(f"keep what it learns in {tilde(home.path)}, on this machine only")
+        changes.append(f"keep what it learns in {tilde(home.path)}")
         changes.append("keep a memory section in each project where it has something to say")
     if wiring.link_target(home):
         changes.append(f"link the command as {tilde(wiring.link_path())}")
@@ -158,7 +183,7 @@ def _ask_for_memory_file(config: Config) -> dict[str, Any]:
 
 def _settle_history(home: Home, config: Config, no_history: bool, yes: bool) -> None:
     """Record what may be read. This comes before the hooks, which sweep as soon as they exist."""
-    from hook_plugin.memory import history
+    from hook_plugin.memory import consent, history
 
     transcripts = history.history_of(claude_folder())
     projects = {} if no_history else history.by_project(transcripts)
@@ -173,6 +198,8 @@ def _settle_history(home: Home, config: Config, no_history: bool, yes: bool) -> 
             set_value(home.config, "exclude", [*config["exclude"], *map(str, excluded)])
     with Registry(home) as registry:
         registry.add_account(claude_folder(), allowed, [] if allowed else transcripts)
+        # An LLM may have been chosen already, for another account.
+        registry.consent.hold_back(consent.sizes_at([claude_folder()], math.inf))
 
 
 def _ask_about(roots: list[Path]) -> tuple[bool, list[Path]]:

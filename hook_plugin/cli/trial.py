@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from hook_plugin.cli.common import counted, print_items, tilde
-from hook_plugin.cli.learn import learn, print_report
+from hook_plugin.cli.learn import indexing, print_report
 from hook_plugin.cli.setup import show_best_brief
 from hook_plugin.config import Config, set_value
 from hook_plugin.errors import HookmemError
@@ -45,9 +45,12 @@ def _demonstrate(transcripts: list[Path], label: str) -> bool:
     with tempfile.TemporaryDirectory(prefix="hookmem-try-") as scratch:
         home = Home(Path(scratch))
         theirs = Config.load(Home.locate().config)
-        for key in ("exclude", "embedder.provider"):
-            set_value(home.config, key, theirs[key])
-        print_report(learn(home, transcripts))
+        set_value(home.config, "exclude", theirs["exclude"])
+        if theirs["embedder.provider"] != "local":  # a trial calls no provider
+            set_value(home.config, "embedder.provider", "none")
+        with indexing(home) as work:
+            work.learn(transcripts)
+        print_report(work.report)
         root = show_best_brief(home, "The memory section for {} would be:")
         if root is None:
             return False

@@ -15,7 +15,7 @@ from hook_plugin.config import Config
 from hook_plugin.daemon.worker import Worker
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home, make_private_folder
-from hook_plugin.providers.embedder import Model
+from hook_plugin.store.registry import Registry
 
 _MAX_REQUEST_BYTES = 32 << 20
 _READ_SECONDS = 5
@@ -79,10 +79,9 @@ class Server(socketserver.ThreadingUnixStreamServer):
     def _reply(self, operation: str, body: bytes) -> bytes:
         if operation == "ping":
             return f"{os.getpid()} {__version__}".encode()
-        if operation == "embed":
+        if operation in ("embed", "problem"):
             with suppress(HookmemError):
-                model = Model.configured(self._home, Config.load(self._home.config))
-                return model.load().embed(body.decode(errors="replace")) if model else b""
+                return self._about_models(operation, body.decode(errors="replace"))
         elif operation == "stop":
             self._worker.stop()
         elif operation == "wake":
@@ -92,6 +91,17 @@ class Server(socketserver.ThreadingUnixStreamServer):
             with self._one_greeting_at_a_time:
                 return events.answer(operation, str(self._home.path), body)
         return b""
+
+    def _about_models(self, operation: str, subject: str) -> bytes:
+        # Imported here, since the socket should open first.
+        from hook_plugin.memory.meaning import vector_of
+        from hook_plugin.memory.services import problem_here
+
+        config = Config.load(self._home.config)
+        if operation == "embed":
+            return vector_of(subject, self._home, config)
+        with Registry(self._home) as registry:
+            return problem_here(subject, registry, config).encode()
 
 
 def _numbers(version: str) -> list[int]:

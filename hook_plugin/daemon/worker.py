@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING
 
 from hook_plugin import client
 from hook_plugin.config import SETTINGS, Config
+from hook_plugin.daemon.caller import Caller
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
 from hook_plugin.memory.jobs import drop_abandoned_drafts, waiting_jobs
+from hook_plugin.memory.stalls import last_error
 from hook_plugin.providers.embedder import Model
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
@@ -35,6 +37,7 @@ class Worker:
         self._home = home
         # Unlike an Event, it may be signalled from a signal handler.
         self._calls: SimpleQueue[None] = SimpleQueue()
+        self._caller = Caller(home, on_progress=self.wake)
         self._stopping = False
         self._stalled = False
         self._idle_seconds: float = SETTINGS["daemon.idle_seconds"].default
@@ -55,8 +58,10 @@ class Worker:
             time.sleep(0.002)
 
     def run(self) -> None:
+        has_news = True
         while not self._stopping and self._home.run.is_dir():
-            self._work()
+            if has_news:
+                self._work()
             if self._stopping:
                 return
             due = [times[0] for times in self._looks.values()]
@@ -64,8 +69,10 @@ class Worker:
             wait = min(due) - time.monotonic() if due else self._idle_seconds
             try:
                 self._calls.get(timeout=max(wait, 0))
+                has_news = True
             except Empty:
-                if not due:
+                has_news = bool(due)
+                if not due and not self._caller.busy:
                     self._back_up()
                     return
 
@@ -98,6 +105,8 @@ class Worker:
                         return
                 if interrupted:
                     self.wake()  # those captures still need their vectors
+                if any(map(learning.learner.config.calls_a_provider, ("llm", "embedder"))):
+                    self._caller.wake()
                 problem = " ".join(map(str, learning.stalled))
         except HookmemError as error:
             log.error("%s", error)
@@ -132,7 +141,7 @@ class Worker:
             yield from learning.read(unread(registry))
             self._sweep_due, self._next_sweep = None, time.monotonic() + _SWEEP_GAP_SECONDS
         yield from learning.digest()
-        model = learning.learner.model
+        model = learning.learner.models.local
         if model and not model.present and time.monotonic() >= self._next_fetch:
             self._next_fetch = time.monotonic() + _FETCH_GAP_SECONDS
             threading.Thread(target=self._fetch, args=[model], daemon=True).start()
@@ -152,7 +161,8 @@ class Worker:
                 # What is due would fail at once, again and again. The next hook retries it.
                 self._looks.clear()
                 self._sweep_due = None
-                self._home.stall.write_text(problem, encoding="utf-8", errors="replace")
+                if last_error(self._home) != problem:  # the file's age is that of the stall
+                    self._home.stall.write_text(problem, encoding="utf-8", errors="replace")
             else:
                 self._home.stall.unlink(missing_ok=True)
 

@@ -14,8 +14,11 @@ from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
 from hook_plugin.install.settings import Settings, wanted_hooks
 from hook_plugin.install.wiring import settings_path
+from hook_plugin.learn.hosted import HostedModel
 from hook_plugin.memory import daemon_control
-from hook_plugin.memory.status import last_error, set_aside_work
+from hook_plugin.memory.services import service_status
+from hook_plugin.memory.stalls import last_error
+from hook_plugin.memory.status import set_aside_work
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.providers.embedder import Model
 from hook_plugin.store.registry import Registry
@@ -50,6 +53,7 @@ def examine(home: Home, project: str | None) -> Iterator[Check]:
     yield _check("Daemon", lambda: f"running as process {daemon_control.start(home)['pid']}")
     yield _check("Databases", lambda: _databases(home))
     yield _check("Model", lambda: _model(home))
+    yield _check("LLM", lambda: _llm(home))
     yield _check("Learning", lambda: _learning(home))
     yield _check("This project", lambda: _project(home, project))
 
@@ -141,14 +145,30 @@ def _databases(home: Home) -> str:
 
 
 def _model(home: Home) -> str:
-    model = Model.configured(home, Config.load(home.config))
-    if model is None:
-        return "none, by choice: search uses keywords"
-    try:
-        model.load()
-    except HookmemError as error:
-        raise _Degraded(f"Search uses keywords alone. {error}") from error
+    config = Config.load(home.config)
+    with Registry(home) as registry:
+        model = HostedModel.configured(registry, config) or Model.configured(home, config)
+        if model is None:
+            return "none, by choice: search uses keywords"
+        try:
+            if isinstance(model, Model):
+                model.load()
+            else:
+                model.service.embed_query("A check by hookmem doctor.")
+        except HookmemError as error:
+            raise _Degraded(f"Search uses keywords alone. {error}") from error
     return f"{model.name} embeds a sentence"
+
+
+def _llm(home: Home) -> str:
+    """From the record of past calls, since a check should spend nothing."""
+    with Workspace.at(home, home.path) as workspace:
+        llm = service_status(workspace, "llm")
+    if llm["provider"] == "none":
+        return "none, by choice"
+    if problem := llm["problem"] or (llm["stalled_since"] and llm["last_error"]):
+        raise _Degraded(f"Learning goes on without it. {problem}")
+    return f"{llm['provider']}, last success: {llm['last_success_at'] or 'none yet'}"
 
 
 def _learning(home: Home) -> str:

@@ -8,15 +8,12 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
-from hook_plugin.learn.adapter import AdaptedModel
+from hook_plugin.learn.adapter import WEIGHTS, AdaptedModel
 from hook_plugin.learn.features import features_of
 from hook_plugin.learn.wording import undecorated
-
-WEIGHTS = Path(__file__).with_name("weights")
 
 _WORDS_SHARE = 0.3
 # The words model is the less sure of itself, and must meet the same thresholds when it is alone.
@@ -41,11 +38,11 @@ def feature_key(feature: str) -> int:
     return zlib.crc32(feature.encode())
 
 
-class _WordModel:
-    def __init__(self, speaker: str) -> None:
-        with np.load(WEIGHTS / f"{speaker}.npz") as stored:
+class WordModel:
+    def __init__(self, name: str) -> None:
+        with np.load(WEIGHTS / f"{name}.npz") as stored:
             self._labels = stored["labels"].tolist()
-            self._common_words = set(stored["common_words"].tolist())
+            self.common_words = set(stored["common_words"].tolist())
             self._rows = {key: row for row, key in enumerate(stored["keys"].tolist())}
             self._weights, self._step, self._bias = (
                 stored["weights"],
@@ -53,8 +50,7 @@ class _WordModel:
                 stored["bias"],
             )
 
-    def scores(self, sentence: str) -> np.ndarray:
-        features = features_of(sentence, self._common_words)
+    def scores(self, features: set[str]) -> np.ndarray:
         rows = [self._rows[key] for key in map(feature_key, features) if key in self._rows]
         total = self._weights[rows].sum(axis=0) * self._step
         return np.asarray(total / len(features) ** 0.5 + self._bias)
@@ -64,7 +60,7 @@ class _WordModel:
         return Verdict(zip(self._labels, (odds / odds.sum()).tolist(), strict=True))
 
 
-_word_model = cache(_WordModel)
+word_model = cache(WordModel)
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,8 +75,8 @@ class Judge:
 
     def _classify(self, speaker: str, sentence: str) -> Verdict:
         sentence = undecorated(sentence[:_MAX_SENTENCE_CHARS])
-        words = _word_model(speaker)
-        scores = words.scores(sentence)
+        words = word_model(speaker)
+        scores = words.scores(features_of(sentence, words.common_words))
         if self.model is None:
             return words.verdict(scores * _ALONE)
         verdict = words.verdict(scores)

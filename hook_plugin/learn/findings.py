@@ -7,7 +7,7 @@ on, so the result does not depend on how the transcript was cut into reads.
 import re
 import zlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from hook_plugin.learn import agreed, proposals, wording
@@ -15,7 +15,7 @@ from hook_plugin.learn.classifier import Judge
 from hook_plugin.learn.fixes import Fix, fixes_in
 from hook_plugin.learn.prose import sentences_of, typed_lines
 from hook_plugin.learn.stated import Sentence, judged_lines, reacts_with, stated_in
-from hook_plugin.records import CellType, Passage, Speaker, Statement, Step, TurnKind
+from hook_plugin.records import CellType, Passage, Statement, Step, TurnKind
 from hook_plugin.words import content_words
 
 # How many exchanges later a fix can still be seen to have failed.
@@ -35,21 +35,21 @@ class Findings:
     says_it_failed: bool
     symptoms: list[int]  # checksums of the pasted error lines that this exchange set out to cure
     removed: list[int]  # checksums of the lines that its edits took out
+    agrees: bool = False  # it opens with a yes to the reply before it
+
+    @property
+    def candidates(self) -> list[Statement]:
+        return self.statements + [fix.statement for fix in self.fixes]
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Findings":
-        def statement(said: dict[str, Any]) -> Statement:
-            said.update(type=CellType(said["type"]), said_by=Speaker(said["said_by"]))
-            return Statement(**said)
-
+        statement = Statement.from_json
         statements = [statement(said) for said in stored["statements"]]
         fixes = [Fix(statement(fix["statement"]), tuple(fix["lines"])) for fix in stored["fixes"]]
-        return cls(
-            statements, fixes, stored["says_it_failed"], stored["symptoms"], stored["removed"]
-        )
+        return replace(cls(**stored), statements=statements, fixes=fixes)
 
 
 def examine(passage: Passage, previous: Passage | None, judge: Judge) -> tuple[str, Findings]:
@@ -84,7 +84,9 @@ def examine(passage: Passage, previous: Passage | None, judge: Judge) -> tuple[s
 
     symptoms = _symptoms(steps) | (_symptoms(earlier) if says_it_failed else set())
     removed = {line for step in steps for line in step.removed}
-    findings = Findings(statements, fixes, says_it_failed, sorted(symptoms), sorted(removed))
+    findings = Findings(
+        statements, fixes, says_it_failed, sorted(symptoms), sorted(removed), agrees
+    )
     return _subject(prompt), findings
 
 

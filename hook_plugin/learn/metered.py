@@ -74,9 +74,17 @@ class Metered(Generic[_Provider]):
                 f"{name} needs a key. Export it in a variable, and name that with "
                 f"`hookmem config set {service}.api_key_env NAME`."
             )
+        if self.key_variable and not is_a_variable(self.key_variable):
+            raise ProviderError(
+                f"{service}.api_key_env must be the name of a variable, and never the key itself. "
+                "Correct it in config.yaml."
+            )
         key = self._key()
         if self.key_variable and not key:
-            raise ProviderError(missing_key(self.key_variable))
+            raise ProviderError(
+                f"The key's variable {self.key_variable} is not set. Export it where you start "
+                "Claude Code, and run `hookmem daemon stop`: the next hook starts one that has it."
+            )
         if key and not (key.isascii() and key.isprintable()):
             raise ProviderError(f"{self.key_variable} holds characters that no key has. Reset it.")
         return ProviderSettings(
@@ -98,7 +106,8 @@ class Metered(Generic[_Provider]):
                 wait = (
                     _BACKOFF_SECONDS * 2 ** (made - 1) if error.seconds is None else error.seconds
                 )
-                if made == attempts or wait > _LONGEST_WAIT_SECONDS:
+                is_affordable = self.ledger.used() + most <= self.cap
+                if made == attempts or wait > _LONGEST_WAIT_SECONDS or not is_affordable:
                     raise
             time.sleep(max(wait, 0))
 
@@ -140,6 +149,9 @@ class MeteredLLM(Metered[LLM]):
         asked = most_tokens(prompt.system + prompt.text + json.dumps(prompt.schema))
         return (asked + _TOKENS_AROUND_A_PROMPT + prompt.max_tokens) * self.provider.requests
 
+    def can_afford(self, prompt: Prompt) -> bool:
+        return self.ledger.used() + self.worst_case(prompt) <= self.cap
+
     def complete(self, prompt: Prompt) -> Reply:
         return self._call(
             lambda settings: self.provider.complete(prompt, settings), self.worst_case(prompt)
@@ -153,11 +165,10 @@ class MeteredEmbedder(Metered[Embedder]):
         """Unit vectors of 32-bit floats, in as many calls as the service's limits ask for."""
         batch: list[str] = []
         size = 0
+        room = min(self.provider.max_bytes, self.cap - self.ledger.used())
         for text in map(self._cut, texts):
             cost = most_tokens(text) + _TOKENS_AROUND_A_TEXT
-            if batch and (
-                len(batch) == self.provider.max_texts or size + cost > self.provider.max_bytes
-            ):
+            if batch and (len(batch) == self.provider.max_texts or size + cost > room):
                 yield from self._embed(batch, is_query=False)
                 batch, size = [], 0
             batch.append(text)
@@ -193,11 +204,9 @@ class MeteredEmbedder(Metered[Embedder]):
         return vectors
 
 
-def missing_key(variable: str) -> str:
-    return (
-        f"The key's variable {variable} is not set. Export it where you start Claude Code, and "
-        "run `hookmem daemon stop`: the next daemon takes it from the hook that starts it."
-    )
+def is_a_variable(name: str) -> bool:
+    """Some keys are valid names too."""
+    return name.isascii() and name.isidentifier() and scrub(name) == name
 
 
 def _unit(vector: Sequence[float]) -> bytes:

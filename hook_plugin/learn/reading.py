@@ -1,9 +1,11 @@
 """One pass over what is new in a transcript: its turns become passages, in their projects."""
 
+import math
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from pathlib import Path
 
 from hook_plugin.config import Config
 from hook_plugin.records import (
@@ -19,6 +21,7 @@ from hook_plugin.records import (
 from hook_plugin.sources.scrub import printable
 from hook_plugin.sources.steps import step_of, utc_time
 from hook_plugin.sources.transcript import Transcript
+from hook_plugin.store.consent import Choice
 from hook_plugin.store.places import Place, place_of
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
@@ -38,6 +41,29 @@ class Draft:
     place: Place | None
     steps: list[Step] = field(default_factory=list)
     commit: str | None = None
+    offset: int = 0  # where its first record ends
+
+
+@dataclass(frozen=True, slots=True)
+class Clearance:
+    """Which of a transcript's exchanges came after the LLM was chosen, and so may go to it."""
+
+    choice: Choice
+    past_offset: float
+
+    def covers(self, passage: Passage, draft: Draft) -> bool:
+        is_later = draft.opening and draft.opening.at and passage.said_at > self.choice.made_at
+        return bool(is_later) or draft.offset > self.past_offset
+
+
+def clearance_for(
+    registry: Registry, config: Config, transcript: Path, is_named: bool
+) -> Clearance | None:
+    """A file that the user names may come from anywhere, so only its dates can clear it."""
+    choice = registry.consent.choice()
+    if config["llm.provider"] == "none" or config["llm.provider"] != choice.provider:
+        return None
+    return Clearance(choice, math.inf if is_named else registry.consent.watermark(transcript))
 
 
 class Reading:
@@ -49,6 +75,7 @@ class Reading:
         config: Config,
         store_of: Callable[[Project], Store],
         follow_cwd: bool,
+        clearance: Clearance | None,
     ) -> None:
         self.new_passages = 0
         self.projects: set[Project] = set()
@@ -58,6 +85,7 @@ class Reading:
         self._config = config
         self._store_of = store_of
         self._follow_cwd = follow_cwd
+        self._clearance = clearance
         self._thread = Thread(store_of(began_in.project), str(transcript.path))
         self._places: dict[str | None, Place | None] = {None: began_in}
         self._commits: dict[tuple[object, str | None], list[tuple[int, str]]] = {}
@@ -87,7 +115,7 @@ class Reading:
         is_prompt = turn.kind == TurnKind.PROMPT
         overflows = bool(step and step.text) and cursor.exchange_size > _EXCHANGE_CHARS
         if is_prompt or (step and not cursor.exchange_size) or overflows:
-            self._drafts.append(Draft(turn, place, commit=self._commit_at(turn, place)))
+            self._drafts.append(Draft(turn, place, [], self._commit_at(turn, place), cursor.offset))
             cursor.exchange_size = 1
             # A prompt that was wholly private still begins an exchange.
             step = step or Step(TurnKind.PROMPT)
@@ -128,6 +156,8 @@ class Reading:
                     project = self._registry.project(project_id)
                     self.projects.add(project)
                     self._registry.mark(project, settled_for="")
+                    if self._clearance:
+                        self._registry.consent.set_has_work(project, True)
                     entered[project_id] = self._store_of(project)
                     transactions.enter_context(entered[project_id].transaction())
                 return entered[project_id]
@@ -159,9 +189,10 @@ class Reading:
                 store(abandoned.project).passages.withdraw(abandoned.passage)
         last = self._thread.last()
         parent = last.passage if last and last.project == link.project else None
-        self.new_passages += passages.save(
-            replace(passage, id=link.passage, parent=parent), fingerprint
-        )
+        if passages.save(replace(passage, id=link.passage, parent=parent), fingerprint):
+            self.new_passages += 1
+            if self._clearance and self._clearance.covers(passage, draft):
+                store(link.project).outbox.clear(self._clearance.choice.number, link.passage)
         self._thread.append(link, follows)
 
     def _passage(self, turn: Turn, draft: Draft) -> Passage:

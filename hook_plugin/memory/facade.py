@@ -2,22 +2,23 @@
 
 import os
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any, Self
 
 from hook_plugin import client
-from hook_plugin.errors import HookmemError, ModelUnavailable
+from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
+from hook_plugin.learn.summaries import summarise_due
+from hook_plugin.memory.meaning import meaning_of
 from hook_plugin.memory.workspace import Workspace
-from hook_plugin.providers.embedder import Model
 from hook_plugin.recall.brief import Brief
+from hook_plugin.recall.currency import history_of, labelled
 from hook_plugin.recall.query import MAX_QUERY_CHARS
 from hook_plugin.recall.search import Query, search
-from hook_plugin.records import EVERYWHERE, Cell, CellType, Item
+from hook_plugin.records import EVERYWHERE, Cell, CellType, Item, Status, Topic
 from hook_plugin.store.store import Store
 
 
@@ -40,11 +41,17 @@ class Explanation:
     item: Item
     passage: Item | None
     evidence: list[Item]
+    # For a cell: all that it replaced, itself, and all that replaced it, oldest first.
+    chain: Sequence[Item] = ()
+    # For a topic: its current cells.
+    cells: Sequence[Cell] = ()
 
     def to_json(self) -> dict[str, Any]:
         return self.item.to_json() | {
             "passage": self.passage and self.passage.to_json(),
             "evidence": [said.to_json() for said in self.evidence],
+            "chain": [each.to_json() for each in self.chain],
+            "members": [cell.to_json() for cell in self.cells],
         }
 
 
@@ -78,14 +85,16 @@ class Memory:
         history: bool = False,
         all_projects: bool = False,
     ) -> list[Item]:
-        """The cells and passages that bear on the query, best first. A limit of 0 is all."""
+        """Up to three topic summaries, then cells and passages, best first. Limit 0 is all."""
         _require("source", source, SourceKind)
         _require("detail", detail, Detail)
         query = query[:MAX_QUERY_CHARS].encode(errors="replace").decode()
-        stores = self._workspace.every_store() if all_projects else self._workspace.own_stores()
-        meaning = self._meaning_of(query) if stores else None
+        workspace = self._workspace
+        stores = workspace.every_store() if all_projects else workspace.own_stores()
+        context = (workspace.home, workspace.registry, workspace.config)
+        meaning = meaning_of(query, *context) if stores else None
         asked = Query(query, limit or -1, source, detail == "summary", history, meaning)
-        return search(stores, asked, datetime.now(UTC))
+        return search(stores, asked, datetime.now(UTC), workspace.store(EVERYWHERE))
 
     def cells(
         self, *, limit: int = 0, type: str | None = None, history: bool = False
@@ -100,6 +109,11 @@ class Memory:
         ]
         return sorted(cells, key=lambda cell: cell.said_at, reverse=True)[: limit or None]
 
+    def topics(self) -> list[Topic]:
+        """Those with a cell that still holds, the one last spoken of first."""
+        found = [each for store in self._workspace.own_stores() for each in store.topics.current()]
+        return sorted(found, key=lambda topic: topic.said_at, reverse=True)
+
     def brief(self) -> Brief:
         """What the next conversation will be told."""
         return self._workspace.brief()
@@ -107,22 +121,38 @@ class Memory:
     def show(self, item_id: str) -> Explanation:
         """Why an item is believed. The start of its id is enough."""
         store, item = self._find(item_id)
+        if isinstance(item, Topic):
+            return Explanation(item, None, [], cells=store.cells.in_topic(item.id))
         if not isinstance(item, Cell):
-            return Explanation(item, None, [])
+            return Explanation(labelled(self._workspace.own_stores(), item), None, [])
         evidence = store.cells.evidence(item.id)
-        worded = next(said for said in reversed(evidence) if said.text == item.text)
+        worded = next((said for said in evidence[::-1] if said.text == item.text), evidence[0])
         # A preference for all projects was said in one of them.
         stores = self._workspace.every_store() if store.project == EVERYWHERE else [store]
         passages = (found for each in stores for found in each.starting_with(worded.id))
-        return Explanation(item, next(passages, None), evidence)
+        return Explanation(item, next(passages, None), evidence, history_of(store, item))
 
     def pin(self, item_id: str, pinned: bool = True) -> Cell:
         """Keep a cell at the top of the brief, or stop doing so."""
+        store, cell = self._find_cell(item_id, "pinned")
+        store.evidence.pin(cell.id, pinned)
+        return store.cells.get(cell.id) or cell
+
+    def restore(self, item_id: str) -> Cell:
+        """Make a superseded or done cell current again. What replaced it stays current too."""
+        store, cell = self._find_cell(item_id, "restored")
+        if cell.status is not Status.CURRENT:
+            store.evidence.restore(cell.id)
+            summarise_due(store, self._workspace.registry)
+            self._workspace.registry.mark(store.project, settled_for="")
+            client.request(str(self._workspace.home.path), "wake", seconds=0)
+        return store.cells.get(cell.id) or cell
+
+    def _find_cell(self, item_id: str, purpose: str) -> tuple[Store, Cell]:
         store, item = self._find(item_id)
         if not isinstance(item, Cell):
-            raise HookmemError(f"{item.short_id} is a passage. Only a cell can be pinned.")
-        store.cells.pin(item.id, pinned)
-        return store.cells.get(item.id) or item
+            raise HookmemError(f"{item.short_id} is a {item.kind}. Only a cell can be {purpose}.")
+        return store, item
 
     def _find(self, item_id: str) -> tuple[Store, Item]:
         prefix = item_id.strip("[] ").lower()
@@ -142,15 +172,6 @@ class Memory:
             ids = ", ".join(item.id for _, item in found)
             raise HookmemError(f"{prefix} could be any of {ids}. Give more of the id.")
         return found[0]
-
-    def _meaning_of(self, query: str) -> tuple[str, bytes] | None:
-        model = Model.configured(self._workspace.home, self._workspace.config)
-        if model is None or not model.present:
-            return None
-        vector = client.request(str(self._workspace.home.path), "embed", query.encode(), seconds=5)
-        with suppress(ModelUnavailable):
-            return model.key, vector or model.load().embed(query)
-        return None
 
 
 def _require(name: str, value: str, allowed: Iterable[str]) -> None:

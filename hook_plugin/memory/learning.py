@@ -6,18 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hook_plugin.errors import StoreError
-from hook_plugin.home import Home
+from hook_plugin.home import Home, real_path
 from hook_plugin.learn.learner import Learner
-from hook_plugin.memory import history
+from hook_plugin.memory.consent import note_choice
 from hook_plugin.memory.jobs import BadJob, Job, set_aside, waiting_jobs
 from hook_plugin.memory.session import retract_from_sections
-from hook_plugin.records import IndexReport, Project
+from hook_plugin.records import Project
 from hook_plugin.sources.scrub import scrub
 from hook_plugin.store.places import Place
 from hook_plugin.store.registry import Registry
-
-# Takes the stage's name, the units done and their total.
-Progress = Callable[[str, int, int | None], None]
 
 # A capture jumps the backlog, but only for about as much as one conversation holds.
 _UNITS_PER_CAPTURE = 4
@@ -30,6 +27,7 @@ class Learning:
 
     def __init__(self, home: Home, registry: Registry) -> None:
         self.learner = Learner(home, registry)
+        note_choice(home, registry, self.learner.config)
         self.stalled: list[StoreError] = []
         self.wants_sweep = False
         self._home = home
@@ -68,11 +66,18 @@ class Learning:
             yield 1
 
     def digest(self) -> Iterator[int]:
-        """Distil and embed all that waits. Cells come first, since the brief needs no vectors."""
-        for stage in (self.learner.distil, self.learner.embed):
-            for project in self.learner.unsettled():
-                with self._past_a_stalled_store():
-                    yield from self._run(stage, project)
+        """All that waits and calls no provider. Cells come first: the brief needs no more."""
+        learner = self.learner
+        embed = [] if learner.models.hosted else [learner.embed]
+        for stage in (self._distil, *embed, learner.organise, *embed):
+            yield from self._run(stage)
+        for project in learner.unsettled():
+            with self._past_a_stalled_store():
+                learner.conclude(project)
+
+    def embed(self) -> Iterator[int]:
+        """With a hosted embedder, which `digest` leaves alone. Raises ProviderError."""
+        return self._run(self.learner.embed)
 
     def backlog(self) -> int:
         total = 0
@@ -81,10 +86,16 @@ class Learning:
                 total += self.learner.backlog(project)
         return total
 
-    def _run(self, stage: Callable[[Project], int], project: Project) -> Iterator[int]:
-        while done := stage(project):
-            yield done
-        retract_from_sections(self._home, self._registry, project)
+    def _run(self, stage: Callable[[Project], int]) -> Iterator[int]:
+        for project in self.learner.unsettled():
+            with self._past_a_stalled_store():
+                while done := stage(project):
+                    yield done
+
+    def _distil(self, project: Project) -> int:
+        if not (done := self.learner.distil(project)):
+            retract_from_sections(self._home, self._registry, project)
+        return done
 
     def _do(self, job: Job) -> list[tuple[Path, str | None]]:
         captured = []
@@ -95,6 +106,8 @@ class Learning:
             elif kind == "capture" and "transcript" in fields:
                 captured.append((Path(fields["transcript"]).expanduser(), fields.get("cwd")))
                 self.capture(*captured[0])
+                if fields.get("event") == "SessionEnd":
+                    self._registry.consent.record_end(real_path(captured[0][0]))
             else:
                 raise BadJob("it is not a job that this version of hookmem knows")
             job.finish()
@@ -117,43 +130,3 @@ class Learning:
             if str(error) not in map(str, self.stalled):
                 log.error("%s", error)
                 self.stalled.append(error)
-
-
-def index(
-    home: Home,
-    registry: Registry,
-    transcripts: Sequence[Path] | None,
-    into: Place | None,
-    progress: Progress,
-) -> tuple[IndexReport, str | None]:
-    """Learn these transcripts whole, or with None all that is pending.
-
-    Gives the report and, if the model could not be had, the reason.
-    """
-    learning = Learning(home, registry)
-    if (model := learning.learner.model) and not model.present:
-        progress("Fetching the model", 0, None)
-        learning.learner.fetch_model()
-        progress("Fetching the model", 1, 1)
-    if transcripts is None:
-        learning.take_jobs()
-        pending = list(dict.fromkeys([*history.unread(registry), *map(Path, registry.problems())]))
-        reading = learning.read(pending)
-    else:
-        pending = list(transcripts)
-        reading = learning.read(pending, str(Path.cwd()), into, whole=True)
-    _follow("Reading", reading, len(pending), progress)
-    _follow("Learning", learning.digest(), learning.backlog(), progress)
-    if learning.stalled:
-        raise StoreError("\n".join(map(str, learning.stalled)))
-    home.stall.unlink(missing_ok=True)
-    return learning.learner.report, learning.learner.model_problem
-
-
-def _follow(stage: str, units: Iterator[int], total: int, progress: Progress) -> None:
-    done = 0
-    for count in units:
-        done += count
-        progress(stage, done, max(total, done))
-    if done:
-        progress(stage, done, done)

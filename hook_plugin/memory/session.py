@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
+from hook_plugin.memory.stalls import long_stall
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.recall.brief import HEADING, Brief, cell_lines
 from hook_plugin.records import EVERYWHERE, Project
@@ -37,6 +38,8 @@ def greet(workspace: Workspace) -> Greeting:
     if learned := _count_newly_learned(workspace):
         things = "1 new thing" if learned == 1 else f"{learned} new things"
         notices.append(f"Learned {things} since last time. `hookmem list` shows them.")
+    if stall := long_stall(workspace):
+        notices.append(stall)
     notice = f"hookmem: {' '.join(notices)}" if notices else ""
     return Greeting(_difference(workspace, brief, loaded), notice)
 

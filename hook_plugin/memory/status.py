@@ -7,17 +7,22 @@ from typing import Any
 from hook_plugin import __version__, client
 from hook_plugin.errors import HookmemError, ModelUnavailable
 from hook_plugin.home import Home
+from hook_plugin.learn.hosted import HostedModel
 from hook_plugin.memory.daemon_control import daemon_status
 from hook_plugin.memory.jobs import reasons_set_aside, waiting_jobs
+from hook_plugin.memory.services import llm_backlog, service_status
+from hook_plugin.memory.stalls import last_error
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.providers.embedder import Model
 from hook_plugin.store.registry import Registry
+
+_COUNTED = ("conversations", "passages", "cells", "retired")
 
 
 def status_of(workspace: Workspace) -> dict[str, Any]:
     home, registry = workspace.home, workspace.registry
     store = workspace.store(workspace.place.project)
-    counts = store.counts() if store else {"conversations": 0, "passages": 0, "cells": 0}
+    counts = store.counts() if store else dict.fromkeys(_COUNTED, 0)
     target = workspace.memory_file().target()
     problems = set_aside_work(home, registry)
     return {
@@ -29,6 +34,8 @@ def status_of(workspace: Workspace) -> dict[str, Any]:
         "memory_file": target and str(target),
         **counts,
         "search": _search_status(workspace),
+        "llm": service_status(workspace, "llm") | llm_backlog(workspace),
+        "embedder": service_status(workspace, "embedder"),
         "daemon": daemon_status(home),
         "queue": _queue_status(home),
         "transcripts": registry.reading_totals(),
@@ -51,22 +58,15 @@ def _queue_status(home: Home) -> dict[str, int]:
     return {"waiting": len(ages), "oldest_seconds": max(ages, default=0)}
 
 
-def last_error(home: Home) -> str | None:
-    """What stopped the daemon's last round of work, until a round succeeds."""
-    try:
-        return home.stall.read_text(encoding="utf-8")
-    except FileNotFoundError:
-        return None
-
-
 def _search_status(workspace: Workspace) -> dict[str, Any]:
-    model = Model.configured(workspace.home, workspace.config)
+    home, config = workspace.home, workspace.config
+    model = HostedModel.configured(workspace.registry, config) or Model.configured(home, config)
     if model is None:
         return {"mode": "keywords", "model": None, "problem": None, "vectors_pending": 0}
     stores = workspace.own_stores()
     problem = None
     try:
-        if not client.request(str(workspace.home.path), "embed", b"ready", seconds=5):
+        if isinstance(model, Model) and not client.request(str(home.path), "embed", b"ready", 5):
             model.load()
         if not all(store.vectors.usable for store in stores):
             raise ModelUnavailable("sqlite-vec does not load here. Reinstall hookmem.")

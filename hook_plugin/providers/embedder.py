@@ -36,7 +36,7 @@ class Model:
 
     @classmethod
     def configured(cls, home: Home, config: Config) -> "Model | None":
-        if config["embedder.provider"] == "none":
+        if config["embedder.provider"] != "local":
             return None
         name = config["embedder.model"] or DEFAULT_MODEL
         if name.startswith(("/", "~")):

@@ -3,7 +3,7 @@
 import copy
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,18 +36,24 @@ class LocalEmbedder:
     def token_spans(self, text: str) -> list[tuple[int, int]]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).offsets)
 
-    def embed(self, text: str) -> bytes:
-        """A unit vector of 32-bit floats.
+    def embed_all(self, texts: Sequence[str]) -> Iterator[bytes]:
+        return map(self.embed, texts)
+
+    def embed(self, text: str, second: str | None = None) -> bytes:
+        """A unit vector of 32-bit floats, for a text or for a pair read together.
 
         One text at a time: a quantised model scales by the whole batch, so batching would make
         a text's vector depend on its neighbours.
         """
-        ids = self._tokenizer.encode(text).ids
-        tokens = np.array([ids[:-1][: self.max_tokens + 1] + ids[-1:]], dtype=np.int64)
+        encoded = self._tokenizer.encode(text, second)
+        tokens, sides = (
+            np.array([ids[:-1][: self.max_tokens + 1] + ids[-1:]], dtype=np.int64)
+            for ids in (encoded.ids, encoded.type_ids)
+        )
         feed = {
             "input_ids": tokens,
             "attention_mask": np.ones_like(tokens),
-            "token_type_ids": np.zeros_like(tokens),
+            "token_type_ids": sides,
         }
         output = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
         vector = output.mean(axis=0) if output.ndim == 2 else output

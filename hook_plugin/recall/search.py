@@ -2,17 +2,21 @@
 
 import math
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import islice
 
+from hook_plugin.recall.currency import labelled, newer_than
 from hook_plugin.recall.query import phrases_of
 from hook_plugin.recall.weights import freshness
-from hook_plugin.records import Cell, Item, Status
+from hook_plugin.records import Cell, Item, Status, Topic
 from hook_plugin.store.store import Store
 from hook_plugin.words import Gist, gist_of, stem
 
 EXCERPT_CHARS = 1200
+MAX_SUMMARIES = 3
 
 _CANDIDATES = 200
 _KEYWORD_SHARE = 0.55
@@ -20,6 +24,8 @@ _KEYWORD_SHARE = 0.55
 _MIN_COVERAGE = 0.18
 _MIN_COSINE = 0.28
 _MIN_SHARE_OF_BEST = 0.3
+# A summary goes first whatever its score, so it must be nearer to the best.
+_MIN_SHARE_FOR_A_SUMMARY = 0.55
 # In a long query, this many of its rarest words count as all of it.
 _FULL_MATCH_WORDS = 5
 # Word counts in a store of a few items say little, so every store counts as this much larger.
@@ -32,17 +38,15 @@ class Query:
     text: str
     limit: int
     source: str = "all"
-    cells_only: bool = False
+    summary_only: bool = False
     history: bool = False
     # The model's key and the text's vector, when there is a model.
     meaning: tuple[str, bytes] | None = None
 
     def admits(self, item: Item) -> bool:
-        if self.source not in ("all", item.source.kind):
-            return False
         if isinstance(item, Cell):
             return self.history or item.status is Status.CURRENT
-        return not self.cells_only
+        return isinstance(item, Topic) or not self.summary_only
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,25 +54,49 @@ class Hit:
     item: Item
     score: float
     closest_at: int | None  # where the chunk nearest in meaning starts
+    newer: Sequence[Item] = ()
 
 
-def search(stores: Iterable[Store], query: Query, now: datetime) -> list[Item]:
+def search(
+    stores: Iterable[Store], query: Query, now: datetime, shared: Store | None = None
+) -> list[Item]:
+    """Topic summaries, then cells and passages. `shared` holds what was said for all projects."""
     phrases = phrases_of(query.text)
     if not phrases:
         return []
-    hits = [hit for store in stores for hit in _hits(store, query, phrases, now)]
+    hits = [hit for store in stores for hit in _hits(store, shared, query, phrases, now)]
     hits.sort(key=lambda hit: (hit.score, hit.item.said_at, hit.item.id), reverse=True)
-    results: list[Item] = []
-    gists: list[Gist] = []
+    best = hits[0].score if hits else 0
+    limit = query.limit if query.limit > 0 else sys.maxsize
+    summaries = [
+        replace(hit.item, score=hit.score)
+        for hit in hits
+        if isinstance(hit.item, Topic) and hit.score >= best * _MIN_SHARE_FOR_A_SUMMARY
+    ][: min(MAX_SUMMARIES, limit if query.summary_only else (limit + 1) // 2)]
+    if summaries and query.summary_only:
+        return [*summaries]
+    details = (
+        hit
+        for hit in hits
+        if not isinstance(hit.item, Topic) and hit.score >= best * _MIN_SHARE_OF_BEST
+    )
+    return [*summaries, *islice(_served(details, query, phrases), limit - len(summaries))]
+
+
+def _served(hits: Iterable[Hit], query: Query, phrases: Sequence[str]) -> Iterator[Item]:
+    """A hit that is not admitted, such as a retired cell, still brings what replaced it."""
+    shown: dict[str, Gist] = {}
     for hit in hits:
-        if len(results) == query.limit or hit.score < hits[0].score * _MIN_SHARE_OF_BEST:
-            break
-        text = excerpt(hit.item.text, phrases, hit.closest_at)
-        gist = gist_of(text)
-        if not any(_is_near_duplicate(gist, shown) for shown in gists):
-            results.append(replace(hit.item, text=text, score=hit.score))
-            gists.append(gist)
-    return results
+        for item in filter(query.admits, (*hit.newer, hit.item)):
+            text = excerpt(item.text, phrases, hit.closest_at if item is hit.item else None)
+            gist = gist_of(text)
+            # The two sides of a change are often alike, and neither stands for the other.
+            is_needed = item is not hit.item or (isinstance(item, Cell) and hit.newer)
+            if item.id not in shown and (
+                is_needed or not any(_is_near_duplicate(gist, each) for each in shown.values())
+            ):
+                shown[item.id] = gist
+                yield replace(item, text=text, score=hit.score)
 
 
 def excerpt(text: str, phrases: Sequence[str], closest_at: int | None) -> str:
@@ -93,8 +121,10 @@ def excerpt(text: str, phrases: Sequence[str], closest_at: int | None) -> str:
     return ("…" if start else "") + text[start:end].strip() + ("…" if end < len(text) else "")
 
 
-def _hits(store: Store, query: Query, phrases: list[str], now: datetime) -> Iterator[Hit]:
-    reach = max(_CANDIDATES * (5 if query.cells_only else 1), query.limit * 4)
+def _hits(
+    store: Store, shared: Store | None, query: Query, phrases: list[str], now: datetime
+) -> Iterator[Hit]:
+    reach = max(_CANDIDATES * (5 if query.summary_only else 1), query.limit * 4)
     bm25 = store.keywords.best(phrases, reach)
     candidates = set(bm25)
     closeness: dict[int, tuple[float, int]] = {}
@@ -108,13 +138,19 @@ def _hits(store: Store, query: Query, phrases: list[str], now: datetime) -> Iter
         if coverage[number] >= _MIN_COVERAGE or closeness.get(number, (0,))[0] >= _MIN_COSINE
     ]
     best = max(bm25.values(), default=1.0)
-    for number, item in store.items(relevant).items():
-        if query.admits(item):
+    items = store.items(relevant)
+    own = [store, shared] if shared and shared.project != store.project else [store]
+    ids = [item.id for item in items.values()]
+    challenged = {item_id for each in own for item_id in each.supersession.challenged(ids)}
+    for number, item in items.items():
+        newer = newer_than(own, item) if item.id in challenged else []
+        if query.source in ("all", item.source.kind) and (newer or query.admits(item)):
             keywords = (bm25.get(number, 0.0) / best + coverage[number]) / 2
             # An item whose vectors are still to come is judged on its words.
             cosine, closest_at = closeness.get(number, (keywords / 2, None))
             relevance = _KEYWORD_SHARE * keywords + (1 - _KEYWORD_SHARE) * max(cosine, 0.0)
-            yield Hit(item, relevance * _importance(item) * freshness(item, now), closest_at)
+            score = relevance * _importance(item) * freshness(item, now)
+            yield Hit(labelled(own, item) if newer else item, score, closest_at, newer)
 
 
 def _coverage(store: Store, phrases: list[str], candidates: set[int]) -> dict[int, float]:

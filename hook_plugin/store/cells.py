@@ -1,32 +1,22 @@
-"""Cells, each derived from its evidence: the times that the same thing was said."""
+"""Reading cells. `evidence.py` writes them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
-from hook_plugin.records import (
-    Cell,
-    CellType,
-    Item,
-    Project,
-    Source,
-    Speaker,
-    Statement,
-    Status,
-    content_id,
-)
+from hook_plugin.records import Cell, CellType, Item, Project, Source, Speaker, Status
 from hook_plugin.store.database import Database
-from hook_plugin.store.keywords import Keywords, quoted
-from hook_plugin.words import gist_of
+from hook_plugin.store.keywords import quoted
 
-_CELL = "SELECT id, text, type, status, said_by, salience, repeats, pinned, topic, said_at, source"
-_REPEAT_CANDIDATES = 10
+_CELL = (
+    "SELECT id, text, type, status, said_by, salience, repeats, pinned,"
+    " (SELECT name FROM topics WHERE topics.id = topic), successor, said_at, source"
+)
 
 
 class Cells:
-    def __init__(self, database: Database, keywords: Keywords, project: Project) -> None:
+    def __init__(self, database: Database, project: Project) -> None:
         self._db = database
-        self._keywords = keywords
         self._project = project
 
     def get(self, cell_id: str) -> Cell | None:
@@ -72,8 +62,11 @@ class Cells:
     def evidence(self, cell_id: str) -> list[Item]:
         """Each time that it was said, oldest first, under the id of the passage."""
         rows = self._db.run(
-            "SELECT passage, text, said_at, source FROM evidence"
-            " WHERE cell = (SELECT number FROM cells WHERE id = ?) ORDER BY said_at, id",
+            "SELECT passage, text, said_at, source FROM evidence AS said"
+            " WHERE cell = (SELECT number FROM cells WHERE id = ?) AND NOT EXISTS"
+            "  (SELECT 1 FROM evidence WHERE passage = said.passage AND cell = said.cell"
+            "   AND by_llm < said.by_llm)"
+            " ORDER BY said_at, id",
             cell_id,
         )
         return [
@@ -88,107 +81,40 @@ class Cells:
             for passage, text, said_at, source in rows
         ]
 
-    def pin(self, cell_id: str, pinned: bool) -> None:
-        with self._db.transaction():
-            number = self._db.value("SELECT number FROM cells WHERE id = ?", cell_id)
-            self._db.run(
-                "INSERT INTO changes (evidence, made_at, field, value)"
-                " SELECT id, strftime('%Y-%m-%dT%H:%M:%fZ'), 'pinned', ? FROM evidence"
-                " WHERE cell = ?",
-                *(pinned, number),
-            )
-            self._derive(number)
-
-    def set_evidence(
-        self, passage_id: str, said_at: str, source: Source, statements: Sequence[Statement]
-    ) -> None:
-        """Make these all that the passage stands for."""
-        wanted = {content_id(passage_id, statement.text): statement for statement in statements}
-        held = dict(self._db.run("SELECT id, cell FROM evidence WHERE passage = ?", passage_id))
-        for evidence_id in held.keys() - wanted.keys():
-            self._db.run("DELETE FROM evidence WHERE id = ?", evidence_id)
-            self._db.run("INSERT OR IGNORE INTO withdrawn_evidence VALUES (?)", evidence_id)
-            self._derive(held[evidence_id])
-        for evidence_id, statement in wanted.items():
-            said = (statement.text, statement.type, statement.said_by, statement.salience)
-            said_where = (said_at, json.dumps(source.to_json()))
-            number = (
-                held.get(evidence_id)
-                or self._repeated_by(statement)
-                or self._db.value(
-                    "INSERT INTO cells"
-                    " (id, text, type, said_by, salience, said_at, source, repeats)"
-                    " VALUES (?, ?, ?, ?, ?, ?, ?, 1) RETURNING number",
-                    *(evidence_id, *said, *said_where),
-                )
-            )
-            fullness = len(gist_of(statement.text).words)
-            self._db.run(
-                "INSERT OR REPLACE INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                *(evidence_id, number, passage_id, *said, *said_where, fullness),
-            )
-            self._derive(number)
-
-    def _repeated_by(self, statement: Statement) -> int | None:
-        gist = gist_of(statement.text)
-        if not gist.words:
-            return None
-        rows = self._db.run(
-            "SELECT number, text FROM cell_gists(?) JOIN cells ON number = cell_gists.rowid"
-            " ORDER BY rank LIMIT ?",
-            *(" OR ".join(map(quoted, gist.words)), _REPEAT_CANDIDATES),
+    def in_passage(self, passage_id: str) -> list[Cell]:
+        return self._select(
+            "WHERE number IN (SELECT cell FROM evidence WHERE passage = ?) ORDER BY id", passage_id
         )
-        return next((number for number, text in rows if gist.repeats(gist_of(text))), None)
 
-    def _derive(self, number: int) -> None:
-        """Bring a cell in line with its evidence, or remove it if none is left.
+    def in_topic(self, topic_id: str) -> list[Cell]:
+        """The current ones, newest first."""
+        return self._select(
+            "WHERE topic = ? AND status = 'current' ORDER BY said_at DESC, id", topic_id
+        )
 
-        The assistant may be echoing what we told it, so its words count only where the person
-        said nothing, and then only the first time.
-        """
-        old_id = self._db.value("SELECT id FROM cells WHERE number = ?", number)
-        rows = self._db.run(
-            "SELECT id, passage, said_at, salience FROM evidence"
-            " WHERE cell = ? AND said_by != 'assistant' ORDER BY said_at, id",
-            number,
-        ) or self._db.run(
-            "SELECT id, passage, said_at, salience FROM evidence"
-            " WHERE cell = ? ORDER BY said_at, id LIMIT 1",
-            number,
+    def replaced_by(self, cell_id: str) -> list[Cell]:
+        return self._select("WHERE successor = ? ORDER BY said_at, id", cell_id)
+
+    def alike(self, words: Iterable[str], limit: int, kind: str | None = None) -> list[Cell]:
+        """Those that share the most with these words of a gist, retired ones too."""
+        query = " OR ".join(map(quoted, words))
+        if not query:
+            return []
+        return self._select(
+            "JOIN cell_gists(?1) ON number = cell_gists.rowid"
+            " WHERE ?2 IS NULL OR type = ?2 ORDER BY rank, id LIMIT ?3",
+            *(query, kind, limit),
         )
-        self._db.run("DELETE FROM cell_gists WHERE rowid = ?", number)
-        if not rows or rows[0][0] != old_id:
-            self._keywords.drop(old_id)
-        if not rows:
-            self._db.run("DELETE FROM cells WHERE number = ?", number)
-            return
-        ids, passages, times, saliences = zip(*rows, strict=True)
-        text, *wording = self._db.run(
-            "SELECT text, type, said_by, source FROM evidence"
-            " WHERE id IN (SELECT value FROM json_each(?))"
-            " ORDER BY said_by = 'user' DESC, fullness DESC, said_at DESC, id LIMIT 1",
-            json.dumps(ids),
-        )[0]
-        pinned = self._db.value(
-            "SELECT value FROM changes JOIN evidence ON evidence.id = changes.evidence"
-            " WHERE cell = ? AND field = 'pinned' ORDER BY changes.number DESC LIMIT 1",
-            number,
-        )
-        self._db.run(
-            "UPDATE cells SET (id, text, type, said_by, source, said_at, salience, repeats, pinned)"
-            " = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE number = ?",
-            *(ids[0], text, *wording, times[-1], max(saliences), len(set(passages))),
-            *(bool(pinned), number),
-        )
-        words = " ".join(gist_of(text).words)
-        self._db.run("INSERT INTO cell_gists (rowid, words) VALUES (?, ?)", number, words)
-        self._keywords.put(ids[0], "cell", text)
+
+    def has_tasks(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM cells WHERE type = 'task' LIMIT 1"))
 
     def _select(self, clauses: str, *values: object) -> list[Cell]:
         return [self._cell(row) for row in self._db.run(f"{_CELL} FROM cells {clauses}", *values)]
 
     def _cell(self, row: Any) -> Cell:
-        cell_id, text, kind, status, said_by, salience, repeats, pinned, topic, at, source = row
+        cell_id, text, kind, status, said_by, salience, repeats, pinned, *rest = row
+        topic, successor, said_at, source = rest
         return Cell(
             id=cell_id,
             text=text,
@@ -199,7 +125,8 @@ class Cells:
             repeats=repeats,
             pinned=bool(pinned),
             topic=topic,
-            said_at=at,
+            successor=successor,
+            said_at=said_at,
             source=Source(**json.loads(source)),
             project=self._project.root,
         )

@@ -91,11 +91,12 @@ class Database:
 
     def _migrate(self, migrations: Sequence[str]) -> None:
         self._use_wal()
-        if version := self._known_version(migrations):
-            self._back_up(f"schema-{version}")
         with self.transaction():
             # Asked again, since another process may have migrated while this one waited.
-            for migration in migrations[self._known_version(migrations) :]:
+            version = self._known_version(migrations)
+            if 0 < version < len(migrations):
+                self._back_up(f"schema-{version}")
+            for migration in migrations[version:]:
                 self.run(migration)
             self.run(f"PRAGMA user_version = {len(migrations)}")
 
@@ -122,13 +123,17 @@ class Database:
             make_private_folder(target.parent)
             draft.touch(mode=0o600)
             copy = apsw.Connection(str(draft))
+            # Through a connection of its own, since ours may be in a transaction.
+            source = apsw.Connection(str(self.path))
             try:
-                with copy.backup("main", self.connection, "main") as backup:
+                source.set_busy_timeout(_BUSY_SECONDS * 1000)
+                with copy.backup("main", source, "main") as backup:
                     backup.step()
                 copy.close()
                 draft.replace(target)
             finally:
                 copy.close()
+                source.close()
                 draft.unlink(missing_ok=True)
 
     @contextmanager

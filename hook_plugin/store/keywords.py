@@ -1,4 +1,4 @@
-"""The keyword index over cells and passages. Text is only ever searched for as a quoted phrase."""
+"""The keyword index over all items. Text is only ever searched for as a quoted phrase."""
 
 import json
 from collections.abc import Iterable
@@ -40,6 +40,15 @@ class Keywords:
         query = " OR ".join(map(quoted, phrases))
         sql = "SELECT rowid, -rank FROM item_words(?) ORDER BY rank LIMIT ?"
         return dict(self._db.run(sql, query, limit)) if query else {}
+
+    def best_passages(self, phrases: Iterable[str], after: str, limit: int) -> list[str]:
+        """The ids of the best passages that were said after this time."""
+        query = " OR ".join(map(quoted, phrases))
+        sql = (
+            "SELECT passages.id FROM item_words(?) JOIN items ON items.number = item_words.rowid"
+            " JOIN passages ON passages.id = items.id WHERE said_at > ? ORDER BY rank LIMIT ?"
+        )
+        return self._db.column(sql, query, after, limit) if query else []
 
     def holding(self, phrase: str) -> set[int]:
         return set(self._db.column("SELECT rowid FROM item_words(?)", quoted(phrase)))

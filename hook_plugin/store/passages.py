@@ -75,7 +75,8 @@ class Passages:
         """The row stays, without its words, so that a copy elsewhere cannot bring it back."""
         self._db.run(
             "UPDATE passages SET withdrawn = 1, steps = '[]', files = '[]', subject = '',"
-            " findings = NULL, judged_by = '' WHERE id = ?",
+            " findings = NULL, judged_by = '', extraction = NULL, awaits_llm = 0,"
+            " llm_problem = NULL WHERE id = ?",
             passage_id,
         )
         self._keywords.drop(passage_id)
@@ -125,10 +126,13 @@ class Passages:
         return [(distance, json.loads(findings)) for distance, findings in rows]
 
     def recent_conversations(self, limit: int) -> list[Conversation]:
+        """A subject may quote a statement, so an exchange with a retired one gives none."""
         rows = self._db.run(
             "SELECT session, last_at, (SELECT subject FROM passages"
-            "  WHERE session = conversations.session AND subject != '' ORDER BY said_at, number"
-            "  LIMIT 1) AS subject"
+            "  WHERE session = conversations.session AND subject != '' AND NOT EXISTS"
+            "   (SELECT 1 FROM evidence JOIN cells ON cell = cells.number"
+            "    WHERE passage = passages.id AND status != 'current')"
+            "  ORDER BY said_at, number LIMIT 1) AS subject"
             " FROM conversations WHERE subject IS NOT NULL ORDER BY last_at DESC LIMIT ?",
             limit,
         )
@@ -148,9 +152,9 @@ class Passages:
         if grown.steps == known.steps:
             return
         if self._db.run(
-            "UPDATE passages SET steps = ?, files = ?, judged_by = ''"
-            " WHERE id = ? AND NOT withdrawn RETURNING 1",
-            *(_encode(grown.steps), json.dumps(grown.files), known.id),
+            "UPDATE passages SET steps = ?, files = ?, judged_by = '', awaits_llm = 1,"
+            " extraction = iif(?, extraction, NULL) WHERE id = ? AND NOT withdrawn RETURNING 1",
+            *(_encode(grown.steps), json.dumps(grown.files), bool(known.steps), known.id),
         ):
             self._keywords.put(known.id, "passage", grown.text)
 

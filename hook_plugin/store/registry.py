@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hook_plugin.home import Home
 from hook_plugin.records import Project
+from hook_plugin.store.consent import Consent
 from hook_plugin.store.database import Database
 from hook_plugin.store.schema import REGISTRY_MIGRATIONS
 
@@ -32,6 +33,7 @@ def stamp_of(transcript: Path) -> str:
 class Registry(Database):
     def __init__(self, home: Home) -> None:
         super().__init__(home.registry, REGISTRY_MIGRATIONS)
+        self.consent = Consent(self)
 
     def project(self, project_id: str) -> Project:
         return Project(project_id, self.value("SELECT root FROM projects WHERE id = ?", project_id))

@@ -87,6 +87,39 @@ PROJECT_MIGRATIONS = (
         DELETE FROM chunks WHERE item = old.number;
     END;
     """,
+    """
+    -- The choice of LLM that may be shown this passage, and what an LLM has made of it.
+    ALTER TABLE passages ADD COLUMN cleared_for INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE passages ADD COLUMN awaits_llm INTEGER NOT NULL DEFAULT 1;
+    ALTER TABLE passages ADD COLUMN extraction TEXT;
+    ALTER TABLE passages ADD COLUMN llm_problem TEXT;
+    CREATE INDEX passages_for_llm ON passages (cleared_for, path) WHERE awaits_llm;
+    UPDATE passages SET judged_by = '', awaits_llm = NOT withdrawn;
+    ALTER TABLE evidence ADD COLUMN by_llm INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE evidence ADD COLUMN topic_hint TEXT NOT NULL DEFAULT '';
+
+    -- Two pieces of evidence that cannot both hold, or if not `sure` may not. Dates settle it.
+    CREATE TABLE conflicts (
+        one TEXT NOT NULL, other TEXT NOT NULL, sure INTEGER NOT NULL, PRIMARY KEY (one, other)
+    ) WITHOUT ROWID;
+    -- A passage that reports a task as finished.
+    CREATE TABLE completions (
+        evidence TEXT NOT NULL, passage TEXT NOT NULL, PRIMARY KEY (evidence, passage)
+    ) WITHOUT ROWID;
+    CREATE INDEX completions_by_passage ON completions (passage);
+    CREATE INDEX cells_by_successor ON cells (successor) WHERE successor NOT NULL;
+    CREATE INDEX tasks ON cells (said_at) WHERE type = 'task';
+
+    CREATE TABLE topics (
+        id TEXT PRIMARY KEY, name TEXT NOT NULL, key TEXT NOT NULL UNIQUE,
+        named_by_llm INTEGER NOT NULL, summary TEXT NOT NULL DEFAULT '',
+        due INTEGER NOT NULL DEFAULT 0, awaits_llm INTEGER NOT NULL DEFAULT 0,
+        -- The mean of its cells' vectors, and the model that made them. Null while out of date.
+        centre BLOB, centre_model TEXT
+    );
+    ALTER TABLE cells ADD COLUMN summarised INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX cells_by_topic ON cells (topic, status);
+    """,
 )
 
 REGISTRY_MIGRATIONS = (

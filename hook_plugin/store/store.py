@@ -6,9 +6,13 @@ from hook_plugin.home import Home
 from hook_plugin.records import Item, Project
 from hook_plugin.store.cells import Cells
 from hook_plugin.store.database import Database
+from hook_plugin.store.evidence import Evidence
 from hook_plugin.store.keywords import Keywords
+from hook_plugin.store.outbox import Outbox
 from hook_plugin.store.passages import Passages
 from hook_plugin.store.schema import PROJECT_MIGRATIONS
+from hook_plugin.store.supersession import Supersession
+from hook_plugin.store.topics import Topics
 from hook_plugin.store.vectors import Vectors
 
 
@@ -19,13 +23,24 @@ class Store(Database):
         self.keywords = Keywords(self)
         self.vectors = Vectors(self)
         self.passages = Passages(self, self.keywords)
-        self.cells = Cells(self, self.keywords, project)
+        self.cells = Cells(self, project)
+        self.topics = Topics(self, self.keywords, project)
+        self.supersession = Supersession(self, self.topics)
+        self.evidence = Evidence(self, self.keywords, self.topics, self.supersession)
+        self.outbox = Outbox(self)
+
+    def item(self, item_id: str) -> Item | None:
+        numbers = self.column("SELECT number FROM items WHERE id = ?", item_id)
+        return next(iter(self.items(numbers).values()), None)
 
     def items(self, numbers: Iterable[int]) -> dict[int, Item]:
-        """The cells and passages behind these rows of the search index."""
+        """The cells, topics and passages behind these rows of the search index."""
         found: dict[int, Item] = {}
         for number, item_id, kind, text in self.keywords.rows(numbers):
-            item = self.cells.get(item_id) if kind == "cell" else self._passage(item_id, text)
+            if kind == "passage":
+                item = self._passage(item_id, text)
+            else:
+                item = (self.cells if kind == "cell" else self.topics).get(item_id)
             if item:
                 found[number] = item
         return found
@@ -38,7 +53,8 @@ class Store(Database):
             prefix,
         )
         passages = (self._passage(*row) for row in rows)
-        return [*self.cells.starting_with(prefix), *filter(None, passages)]
+        cells, topics = self.cells.starting_with(prefix), self.topics.starting_with(prefix)
+        return [*cells, *topics, *filter(None, passages)]
 
     def counts(self) -> dict[str, int]:
         kinds = dict(self.run("SELECT kind, count(*) FROM items GROUP BY kind"))
@@ -46,6 +62,7 @@ class Store(Database):
             "conversations": self.value("SELECT count(*) FROM conversations"),
             "passages": kinds.get("passage", 0),
             "cells": kinds.get("cell", 0),
+            "retired": self.value("SELECT count(*) FROM cells WHERE status != 'current'"),
         }
 
     def _passage(self, passage_id: str, text: str) -> Item | None:

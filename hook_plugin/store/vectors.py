@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -33,7 +33,17 @@ class Chunk:
     start: int
     end: int
     hash: str
-    vector: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Scale:
+    """Models spread their cosines differently. This maps one's onto those of the default model."""
+
+    factor: float = 1.0
+    offset: float = 0.0
+
+    def __call__(self, cosine: float) -> float:
+        return min(1.0, cosine * self.factor + self.offset)
 
 
 class Vectors:
@@ -79,23 +89,66 @@ class Vectors:
         vector: bytes | None = self._db.value(sql, model, text_hash)
         return vector
 
-    def put(self, item: int, model: str, chunks: Sequence[Chunk]) -> None:
-        if chunks and not self._has_table():
-            self._db.run(
-                "CREATE VIRTUAL TABLE chunk_vectors USING vec0 (chunk_size=128, embedding "
-                f"float[{len(chunks[0].vector) // _FLOAT_BYTES}] distance_metric=cosine)"
-            )
+    def of(self, model: str, item_ids: Iterable[str]) -> dict[str, bytes]:
+        """The vector of each item's first chunk, where it has one."""
+        rows = self._db.run(
+            "SELECT id, vector, min(start) FROM items CROSS JOIN chunks ON item = items.number"
+            " CROSS JOIN embeddings ON model = ? AND embeddings.hash = chunks.hash"
+            " WHERE id IN (SELECT value FROM json_each(?)) GROUP BY id",
+            *(model, json.dumps(list(item_ids))),
+        )
+        return {item_id: vector for item_id, vector, _ in rows}
+
+    def cells_near(self, item_id: str, limit: int) -> list[str]:
+        """The current cells that are nearest in meaning to the start of an item."""
+        model = self._model() or ""
+        vector = self.of(model, [item_id]).get(item_id)
+        if vector is None or not self.usable:
+            return []
+        return self._db.column(
+            "SELECT cells.id FROM cells CROSS JOIN items ON items.id = cells.id"
+            " CROSS JOIN chunks ON item = items.number"
+            " CROSS JOIN embeddings ON model = ? AND embeddings.hash = chunks.hash"
+            " WHERE status = 'current' ORDER BY vec_distance_cosine(vector, ?) LIMIT ?",
+            *(model, vector, limit),
+        )
+
+    def scale(self, model: str) -> Scale | None:
+        stored = self._db.value("SELECT value FROM meta WHERE key = ?", f"scale of {model}")
+        return Scale(*json.loads(stored)) if stored else None
+
+    def set_scale(self, model: str, scale: Scale) -> None:
+        sql = "INSERT OR REPLACE INTO meta VALUES (?, ?)"
+        self._db.run(sql, f"scale of {model}", json.dumps(astuple(scale)))
+
+    def width(self, model: str) -> int | None:
+        """The size in bytes of the model's vectors, if it has made any."""
+        sql = "SELECT length(vector) FROM embeddings WHERE model = ? LIMIT 1"
+        width: int | None = self._db.value(sql, model)
+        return width
+
+    def cache(self, model: str, text_hash: str, vector: bytes) -> None:
+        self._db.run("INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?)", model, text_hash, vector)
+
+    def put(self, item: int, space: Space, chunks: Sequence[Chunk]) -> None:
+        """Index those that are cached, unless the item or the space went in the meantime."""
+        waits = self._db.value("SELECT 1 FROM items WHERE number = ? AND NOT embedded", item)
+        if not waits or self._space() != str(space):
+            return
         for chunk in chunks:
+            if not (vector := self.cached(space.model, chunk.hash)):
+                continue
+            if not self._has_table():
+                self._db.run(
+                    "CREATE VIRTUAL TABLE chunk_vectors USING vec0 (chunk_size=128, embedding "
+                    f"float[{len(vector) // _FLOAT_BYTES}] distance_metric=cosine)"
+                )
             number = self._db.value(
                 "INSERT INTO chunks (item, start, end, hash) VALUES (?, ?, ?, ?) RETURNING number",
                 *(item, chunk.start, chunk.end, chunk.hash),
             )
-            self._db.run(
-                "INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?)", model, chunk.hash, chunk.vector
-            )
-            self._db.run(
-                "INSERT INTO chunk_vectors (rowid, embedding) VALUES (?, ?)", number, chunk.vector
-            )
+            sql = "INSERT INTO chunk_vectors (rowid, embedding) VALUES (?, ?)"
+            self._db.run(sql, number, vector)
         self._db.run("UPDATE items SET embedded = 1 WHERE number = ?", item)
 
     def purge_dropped(self) -> None:
@@ -110,7 +163,7 @@ class Vectors:
                 )
 
     def nearest(self, model: str, vector: bytes, limit: int) -> list[int]:
-        if not self._comparable(model):
+        if not self._comparable(model, vector):
             return []
         return self._db.column(
             "WITH near AS MATERIALIZED"
@@ -123,7 +176,7 @@ class Vectors:
         self, model: str, vector: bytes, items: Iterable[int]
     ) -> dict[int, tuple[float, int]]:
         """For each item that has vectors: its best cosine, and where that chunk starts."""
-        if not self._comparable(model):
+        if not self._comparable(model, vector):
             return {}
         rows = self._db.run(
             "SELECT item, max(1 - vec_distance_cosine(vector, ?)), start"
@@ -131,10 +184,12 @@ class Vectors:
             " WHERE item IN (SELECT value FROM json_each(?)) GROUP BY item",
             *(vector, model, json.dumps(list(items))),
         )
-        return {item: (cosine or 0.0, start) for item, cosine, start in rows}
+        scale = self.scale(model) or Scale()
+        return {item: (scale(cosine or 0.0), start) for item, cosine, start in rows}
 
-    def _comparable(self, model: str) -> bool:
-        return self._model() == model and self.usable and self._has_table()
+    def _comparable(self, model: str, vector: bytes) -> bool:
+        fits = self._model() == model and self.width(model) == len(vector)
+        return fits and self.usable and self._has_table()
 
     def _space(self) -> str | None:
         space: str | None = self._db.value("SELECT value FROM meta WHERE key = 'space'")

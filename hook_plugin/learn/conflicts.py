@@ -1,0 +1,121 @@
+"""Find what new statements contradict, and which tasks an exchange finishes, without an LLM.
+
+Either side may be the one that is learned first, so each new statement looks both ways in time.
+All of it is worked out before the transaction that stores the statements.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from hook_plugin.learn.pairs import PairJudge
+from hook_plugin.learn.prose import reply_sentences, sentences_of, typed_lines
+from hook_plugin.records import Cell, CellType, Passage, Speaker, Statement, TurnKind, may_retire
+from hook_plugin.store.evidence import evidence_id
+from hook_plugin.store.store import Store
+from hook_plugin.words import content_words, gist_of, split_words
+
+# A wrong retirement hides a true memory. A missed one only leaves two, newest first.
+SURE = 0.7
+UNSURE = 0.1
+
+_CANDIDATES = 8
+_REPORTS_PER_TASK = 2
+_MAX_REPORTS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A cell, or a statement that is about to be stored."""
+
+    evidence: tuple[str, ...]
+    text: str
+    type: CellType
+    said_by: Speaker
+    said_at: str
+
+    @classmethod
+    def of(cls, passage_id: str, said_at: str, said: Statement) -> "Claim":
+        own = (evidence_id(passage_id, said.text),)
+        return cls(own, said.text, said.type, said.said_by, said_at)
+
+    @classmethod
+    def of_cell(cls, store: Store, cell: Cell) -> "Claim":
+        own = tuple(store.evidence.of(cell.id))
+        return cls(own, cell.text, cell.type, cell.said_by, cell.said_at)
+
+
+@dataclass(slots=True)
+class Links:
+    conflicts: list[tuple[str, str, bool]] = field(default_factory=list)
+    completions: list[tuple[str, str]] = field(default_factory=list)
+
+    def add_conflict(self, ours: Iterable[str], theirs: Sequence[str], sure: bool) -> None:
+        self.conflicts += [(one, other, sure) for one in ours for other in theirs]
+
+    def add_completion(self, task: Iterable[str], passage_id: str) -> None:
+        self.completions += [(evidence, passage_id) for evidence in task]
+
+    def save(self, store: Store) -> None:
+        for conflict in self.conflicts:
+            store.supersession.add_conflict(*conflict)
+        for completion in self.completions:
+            store.supersession.add_completion(*completion)
+
+
+def links_of(
+    store: Store, claims: Sequence[Claim], passages: Sequence[Passage], judge: PairJudge
+) -> Links:
+    links = Links()
+    for at, claim in enumerate(claims):
+        stored = store.cells.alike(gist_of(claim.text).words, _CANDIDATES)
+        for other in [*(Claim.of_cell(store, cell) for cell in stored), *claims[:at]]:
+            if (odds := _odds_of_conflict(claim, other, judge)) >= UNSURE:
+                links.add_conflict(claim.evidence, other.evidence, odds >= SURE)
+    for task, passage in _tasks_with_later_passages(store, claims, passages):
+        if passage.said_at > task.said_at and _finishes(passage, task, judge):
+            links.add_completion(task.evidence, passage.id)
+    return links
+
+
+def _odds_of_conflict(one: Claim, other: Claim, judge: PairJudge) -> float:
+    earlier, later = sorted((one, other), key=lambda claim: claim.said_at)
+    if earlier.said_at == later.said_at or set(one.evidence) & set(other.evidence):
+        return 0
+    if not may_retire(later.said_by, later.type, earlier.said_by, earlier.type):
+        return 0
+    labels = ("replaces", "finishes") if earlier.type is CellType.TASK else ("replaces",)
+    return judge.verdict(earlier.text, later.text).of(*labels)
+
+
+def _tasks_with_later_passages(
+    store: Store, claims: Sequence[Claim], passages: Sequence[Passage]
+) -> Iterator[tuple[Claim, Passage]]:
+    for task in claims:
+        if task.type is CellType.TASK:
+            found = store.keywords.best_passages(split_words(task.text), task.said_at, _CANDIDATES)
+            yield from ((task, each) for each in map(store.passages.get, found) if each)
+    for passage in passages if store.cells.has_tasks() else ():
+        words = gist_of(" ".join(_reports_in(passage))).words
+        for cell in store.cells.alike(words, _CANDIDATES, CellType.TASK):
+            yield Claim.of_cell(store, cell), passage
+
+
+def _finishes(passage: Passage, task: Claim, judge: PairJudge) -> bool:
+    words = content_words(task.text)
+    shared = {text: len(words & content_words(text)) for text in _reports_in(passage)}
+    nearest = sorted(shared, key=shared.__getitem__, reverse=True)[:_REPORTS_PER_TASK]
+    return any(
+        shared[text] >= 2 and judge.verdict(task.text, text)["finishes"] >= SURE for text in nearest
+    )
+
+
+def _reports_in(passage: Passage) -> list[str]:
+    """What the person says, and the assistant's last word if it did more than talk."""
+    steps = passage.events
+    prompts = (step.text for step in steps if step.kind is TurnKind.PROMPT)
+    lines = (line for prompt in prompts for line in typed_lines(prompt))
+    reports = [sentence for line in lines for sentence in sentences_of(line)]
+    acted = any(step.kind in (TurnKind.EDIT, TurnKind.COMMAND) for step in steps)
+    if acted and steps[-1].kind is TurnKind.REPLY:
+        reports += reply_sentences(steps[-1].text)
+    return reports[:_MAX_REPORTS]

@@ -1,0 +1,51 @@
+"""Have the LLM rewrite a topic's summary. The extractive one serves until then, or instead."""
+
+from collections.abc import Sequence
+
+from hook_plugin.calls import InputRejected
+from hook_plugin.learn import wording
+from hook_plugin.learn.llm.prompts import summary_prompt
+from hook_plugin.learn.llm.replies import BadReply, proposed_summary
+from hook_plugin.learn.metered import MeteredLLM
+from hook_plugin.learn.prose import sentences_of
+from hook_plugin.learn.stores import Stores
+from hook_plugin.learn.summaries import MAX_SUMMARY_WORDS, fitting, length_of
+from hook_plugin.records import Cell, Project
+from hook_plugin.words import values_in
+
+_MAX_CELLS = 30
+
+
+def summarise(stores: Stores, llm: MeteredLLM, project: Project, topic_id: str) -> None:
+    with stores.unit():
+        topic = stores.of(project).topics.get(topic_id)
+        cells = stores.of(project).cells.in_topic(topic_id)
+    summary = ""
+    if topic and cells:
+        try:
+            reply = llm.complete(summary_prompt(topic.topic, cells[:_MAX_CELLS]))
+            summary = faithful(proposed_summary(reply), cells)
+            llm.ledger.record_success()
+        except (BadReply, InputRejected) as error:
+            llm.ledger.record_error(f"A summary was left extractive: {error}.", stalls=False)
+    with stores.unit():
+        store = stores.of(project)
+        stores.registry.mark(project, settled_for="")
+        with store.transaction():
+            # One of them may have been retired while the LLM wrote.
+            now = {cell.text for cell in store.cells.in_topic(topic_id)}
+            if not summary:
+                store.outbox.keep_summary(topic_id)
+            elif now.issuperset(cell.text for cell in cells):
+                store.topics.set_summary(topic_id, summary, (cell.id for cell in cells), False)
+
+
+def faithful(summary: str, cells: Sequence[Cell]) -> str:
+    """Without a sentence that makes up a value, and with the cells whose values it lost."""
+    stated = values_in(" ".join(f"{cell.text} {cell.said_at[:10]}" for cell in cells))
+    sentences = [each for each in sentences_of(summary) if values_in(each) <= stated]
+    kept = " ".join(fitting(sentences, MAX_SUMMARY_WORDS))
+    if not kept:
+        return ""
+    lost = (wording.joined(cell.text) for cell in cells if values_in(cell.text) - values_in(kept))
+    return " ".join([kept, *fitting(lost, MAX_SUMMARY_WORDS - length_of(kept))])

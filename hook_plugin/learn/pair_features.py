@@ -1,0 +1,122 @@
+"""What the linear pair classifier sees: the shape of two statements, and little of their matter."""
+
+from collections.abc import Container
+from itertools import combinations, groupby, pairwise
+
+from hook_plugin.learn.alignment import Token, root_of
+from hook_plugin.words import stem, wordset
+
+_CUES = {
+    "changes": wordset("""
+        now longer anymore instead changed switched moved migrated replaced renamed rebranded
+        bumped raised lowered increased reduced upgraded dropped removed stopped stop gone
+    """),
+    "adds": wordset("also too well alongside another second additional extra addition both plus"),
+    "excepts": wordset("only except exception unlike unless exempt stays stay still but"),
+}
+_NEGATIONS = wordset("no not never dont doesnt cant cannot mustnt shouldnt stop stopped without")
+_PREPOSITIONS = wordset("for in on at to from with under during when if of")
+_LEAVES = wordset("from off of dropped ditched replaced replaces not stop stopped using use")
+_ASIDE_STARTS = wordset(", ; . ( — because since so")
+
+
+def features_of(earlier: list[Token], later: list[Token], common: Container[str]) -> set[str]:
+    old, new = _without_asides(earlier), _without_asides(later)
+    old_words, new_words = ({token.word for token in side} for side in (earlier, later))
+    outline = [
+        f"subjects {_subject(old)} {_subject(new)}",
+        f"old shares {_share(old)}",
+        f"new shares {_share(new)}",
+        f"gaps {_gaps(old)} {_gaps(new)}",
+        f"narrowed {_narrowing(new)}",
+        f"widened {_narrowing(old)}",
+        f"slots {sorted({kind for kind, _ in _slots(old) & _slots(new)})}",
+        *(f"{kind}s {_values(old, kind)} {_values(new, kind)}" for kind in ("number", "name")),
+        f"negated {_is_negated(old)} {_is_negated(new)}",
+        f"leaves {any(a.word in _LEAVES and b.is_shared and b.kind != 'word' for a, b in pairwise(new))}",
+        f"cues {[name for name, words in _CUES.items() if words & (new_words - old_words)]}",
+    ]
+    return {
+        *outline,
+        *(f"{one} {other}" for one, other in combinations(outline, 2)),
+        *(f"+{word}" for word in new_words - old_words if word in common),
+        *(f"-{word}" for word in old_words - new_words if word in common),
+        *_grams("old", old, common),
+        *_grams("new", later, common),
+    }
+
+
+def _without_asides(tokens: list[Token]) -> list[Token]:
+    """Without the last clauses, if they have nothing to do with the other statement."""
+    last = max((at for at, token in enumerate(tokens) if token.is_shared), default=0)
+    ends = (at for at in range(last, len(tokens)) if tokens[at].word in _ASIDE_STARTS)
+    return tokens[: next(ends, None)]
+
+
+def _subject(tokens: list[Token]) -> str:
+    """How much of its first noun phrase the other statement has, and of its second."""
+    phrases = ([t.is_shared for t in tokens if t.phrase == number] for number in (0, 1))
+    return "/".join(
+        "all" if all(shared) else "head" if shared[-1] else "some" if any(shared) else "none"
+        for shared in phrases
+        if shared
+    )
+
+
+def _share(tokens: list[Token]) -> int:
+    telling = [token.is_shared for token in tokens if token.kind != "glue"]
+    return 5 * sum(telling) // max(len(telling), 1)
+
+
+def _gaps(tokens: list[Token]) -> int:
+    """In how many places it has nouns or values that the other lacks."""
+    differs = (not t.is_shared and (t.phrase is not None or t.kind == "number") for t in tokens)
+    return min(sum(is_gap for is_gap, _ in groupby(differs)), 3)
+
+
+def _narrowing(tokens: list[Token]) -> list[str]:
+    """Where it has a qualifier that the other lacks."""
+    found = set()
+    telling = [token for token in tokens if token.kind != "glue"]
+    if telling and tokens[0].word in _PREPOSITIONS and not telling[0].is_shared:
+        found.add("opening")
+    for at, token in enumerate(tokens):
+        if token.is_shared and token.phrase is not None:
+            if at and tokens[at - 1].phrase == token.phrase and not tokens[at - 1].is_shared:
+                found.add("before")
+            rest = [each for each in tokens[at + 1 :] if each.kind != "glue"]
+            is_followed = rest and tokens[at + 1].word in _PREPOSITIONS and not rest[0].is_shared
+            if is_followed and any(each.is_shared or each.kind == "number" for each in rest[1:]):
+                found.add("after")
+    return sorted(found)
+
+
+def _slots(tokens: list[Token]) -> set[tuple[str, str]]:
+    """The kind of each differing word beside the word next to it: both sides may fill one slot."""
+    words = ["^", *(root_of(token.text) for token in tokens), "$"]
+    return {
+        slot
+        for at, token in enumerate(tokens)
+        if token.kind != "glue" and not token.is_shared
+        for slot in ((f"{token.kind} after", words[at]), (f"{token.kind} before", words[at + 2]))
+    }
+
+
+def _values(tokens: list[Token], kind: str) -> list[bool]:
+    return sorted({token.is_shared for token in tokens if token.kind == kind})
+
+
+def _is_negated(tokens: list[Token]) -> bool:
+    last = max((at for at, token in enumerate(tokens) if token.is_shared), default=0)
+    return any(token.word in _NEGATIONS for token in tokens[:last])
+
+
+def _grams(side: str, tokens: list[Token], common: Container[str]) -> set[str]:
+    shape = (t.word if t.word in common and not t.is_shared else t.role for t in tokens)
+    runs = ["^", *(name for name, _ in groupby(shape)), "$"]
+    grams = [
+        *pairwise(runs),
+        *(runs[at : at + 3] for at in range(len(runs) - 2)),
+        *(["=", stem(t.word)] for t in tokens if side == "new" and not t.is_shared),
+    ]
+    return {f"{side} {' '.join(gram)}" for gram in grams}

@@ -1,0 +1,77 @@
+"""Bring a passage's cells in line with all that is known of it, from rules and from an LLM."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from hook_plugin.learn.conflicts import Claim, Links, links_of
+from hook_plugin.learn.findings import REACH, Findings, standing
+from hook_plugin.learn.llm.merging import Extraction, merged
+from hook_plugin.learn.pairs import PairJudge
+from hook_plugin.learn.stores import Stores
+from hook_plugin.records import EVERYWHERE, Passage, Project, Statement
+
+
+class Settling:
+    """Within one unit of work."""
+
+    def __init__(self, stores: Stores, project: Project) -> None:
+        self._stores = stores
+        self._store = stores.of(project)
+        self.links = Links()
+        self._shared_links = Links()
+        self._affected: dict[str, None] = {}
+
+    def drafts(self, passage_id: str) -> list[Statement]:
+        """The statements made without an LLM that later exchanges have not taken back."""
+        stored = self._store.passages.findings(passage_id)
+        later = self._store.passages.findings_after(passage_id, REACH)
+        after = [(distance, Findings.from_json(found)) for distance, found in later]
+        return standing(Findings.from_json(stored), after) if stored else []
+
+    def compare(self, new: Sequence[tuple[Passage, Iterable[Statement]]], judge: PairJudge) -> None:
+        """Call before `transaction`, since it runs a model."""
+        claims: dict[bool, list[Claim]] = {False: [], True: []}
+        for passage, statements in new:
+            for said in statements:
+                claims[said.everywhere].append(Claim.of(passage.id, passage.said_at, said))
+        self.links = links_of(self._store, claims[False], [each for each, _ in new], judge)
+        if claims[True]:
+            self._shared_links = links_of(self._stores.of(EVERYWHERE), claims[True], [], judge)
+
+    def include(self, *passage_ids: str) -> None:
+        self._affected |= dict.fromkeys(passage_ids)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """What is recorded inside, the cells that it adds and those they retire: all or none."""
+        self._stores.registry.mark(self._store.project, settled_for="")
+        with self._store.transaction():
+            yield
+            statements = {passage_id: self._statements(passage_id) for passage_id in self._affected}
+            self.links.save(self._store)
+            for passage_id, own in statements.items():
+                if origin := self._store.passages.origin(passage_id):
+                    local = [said for said in own if not said.everywhere]
+                    self._store.evidence.set(passage_id, *origin, local)
+                    self._store.supersession.reconsider_completions(passage_id)
+            self._share(statements)
+
+    def _statements(self, passage_id: str) -> list[Statement]:
+        drafts = self.drafts(passage_id)
+        if stored := self._store.outbox.extraction(passage_id):
+            touched = self._store.evidence.touched(passage_id)
+            return merged(drafts, Extraction.from_json(stored), touched)
+        return drafts
+
+    def _share(self, statements: dict[str, list[Statement]]) -> None:
+        """This commits first. A crash before the project's own commit only repeats it."""
+        shared = {key: [said for said in own if said.everywhere] for key, own in statements.items()}
+        if not any(shared.values()) and not self._stores.exists(EVERYWHERE):
+            return
+        everywhere = self._stores.of(EVERYWHERE)
+        self._stores.registry.mark(EVERYWHERE, settled_for="")
+        with everywhere.transaction():
+            self._shared_links.save(everywhere)
+            for passage_id, own in shared.items():
+                if origin := self._store.passages.origin(passage_id):
+                    everywhere.evidence.set(passage_id, *origin, own)

@@ -1,0 +1,129 @@
+"""`hookmem index` and `hookmem consolidate`: the daemon's work, done now and to its end."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from hook_plugin.calls import ProviderError
+from hook_plugin.errors import StoreError
+from hook_plugin.home import Home
+from hook_plugin.memory import consent, history
+from hook_plugin.memory.consent import Estimate
+from hook_plugin.memory.learning import Learning
+from hook_plugin.memory.llm_work import LLMWork
+from hook_plugin.records import EVERYWHERE, IndexReport, Project
+from hook_plugin.store.ledger import Ledger
+from hook_plugin.store.places import Place
+from hook_plugin.store.registry import Registry
+
+# Takes the stage's name, the units done and their total.
+Progress = Callable[[str, int, int | None], None]
+
+
+class Indexing:
+    def __init__(
+        self, home: Home, registry: Registry, progress: Progress = lambda *_: None
+    ) -> None:
+        self._learning = Learning(home, registry)
+        self._learner = self._learning.learner
+        self.registry = registry
+        self._progress = progress
+        self._paths: set[str] | None = None
+        self._has_llm = self._learner.config.calls_a_provider("llm")
+        self.report: IndexReport = self._learner.report
+
+    @property
+    def model_problem(self) -> str | None:
+        return self._learner.models.problem
+
+    def learn(self, transcripts: Sequence[Path] | None, into: Place | None = None) -> None:
+        """These transcripts whole, or with None all that is pending. Calls no LLM."""
+        learning, registry = self._learning, self.registry
+        if (model := self._learner.models.local) and not model.present:
+            self._progress("Fetching the model", 0, None)
+            self._learner.models.fetch()
+            self._progress("Fetching the model", 1, 1)
+        if transcripts is None:
+            learning.take_jobs()
+            set_aside = map(Path, registry.problems())
+            pending = list(dict.fromkeys([*history.unread(registry), *set_aside]))
+            reading = learning.read(pending)
+        else:
+            pending = list(transcripts)
+            self._paths = set(map(os.path.realpath, pending))
+            reading = learning.read(pending, str(Path.cwd()), into, whole=True)
+        self._follow("Reading", reading, len(pending))
+        self._digest()
+        self._learner.stores.home.stall.unlink(missing_ok=True)
+
+    def older_history(self) -> Estimate | None:
+        """What the LLM may not be shown without consent, among all that `learn` was given."""
+        stores, config = self._learner.stores, self._learner.config
+        return consent.estimate(stores, config, self._paths) if self._has_llm else None
+
+    def allow_older_history(self) -> None:
+        consent.allow(self._learner.stores, self._learner.config, self._paths)
+
+    def ask_llm(self) -> None:
+        """Until all is done, or the cap or an error stops it."""
+        if not self._has_llm:
+            return
+        work = LLMWork(self._learner)
+        work.retry_bad_replies()
+        with self._until_it_must_wait("llm"):
+            extraction = work.extract(lambda path: self._paths is None or path in self._paths)
+            self._follow("Asking the LLM", extraction, work.backlog())
+            self._digest()
+            self._follow("Summarising", work.summarise_all(), 0)
+        self._digest()
+
+    def consolidate(self, project: Project) -> list[str]:
+        """Gives the ids of the topics that were rewritten."""
+        stores, config = self._learner.stores, self._learner.config
+        self._digest()
+        rewritten: list[str] = []
+        for each in filter(stores.exists, (project, EVERYWHERE)):
+            with stores.unit():
+                stores.registry.mark(each, settled_for="")
+                rewritten += stores.of(each).topics.make_all_due()
+        self._digest()
+        if self._has_llm and stores.exists(project) and not config.excludes_project(project):
+            with self._until_it_must_wait("llm"):
+                self._follow("Summarising", LLMWork(self._learner).summarise(project), 0)
+            self._digest()
+        return rewritten
+
+    def _digest(self) -> None:
+        self._follow("Learning", self._digestion(), self._learning.backlog())
+        if self._learning.stalled:
+            raise StoreError("\n".join(map(str, self._learning.stalled)))
+
+    def _digestion(self) -> Iterator[int]:
+        yield from self._learning.digest()
+        # Twice: cells need their vectors to join topics, and then the summaries need theirs.
+        for _ in range(2 if self._learner.models.hosted else 0):
+            if "embedder" not in self.report.waiting:
+                with self._until_it_must_wait("embedder"):
+                    yield from self._learning.embed()
+                yield from self._learning.digest()
+
+    @contextmanager
+    def _until_it_must_wait(self, service: str) -> Iterator[None]:
+        ledger = Ledger(self.registry, service)
+        try:
+            yield
+            ledger.end_stall()
+        except ProviderError as error:
+            ledger.record_error(str(error), stalls=True)
+            self.report.waiting[service] = str(error)
+
+    def _follow(self, stage: str, units: Iterator[int], total: int) -> None:
+        done = 0
+        self._progress(stage, 0, total)
+        try:
+            for count in units:
+                done += count
+                self._progress(stage, done, max(total, done + 1))
+        finally:
+            self._progress(stage, done, done)

@@ -1,0 +1,51 @@
+"""What must be served ahead of an item, so that nothing replaced is taken for current."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from hook_plugin.records import Cell, Item, Status
+from hook_plugin.store.store import Store
+
+# Each step goes forward in time, so this only bounds the work.
+_MAX_DEPTH = 4
+
+
+def labelled(stores: Sequence[Store], item: Item) -> Item:
+    """A passage names what retired a statement in it, as a cell does."""
+    successors = (cell.successor for _, cell in _cells_of(stores, item))
+    return replace(item, successor=next(filter(None, successors), None))
+
+
+def newer_than(stores: Sequence[Store], item: Item, depth: int = _MAX_DEPTH) -> list[Item]:
+    """What replaced it or may have, newest first. `stores` are its own and the shared one."""
+    found: dict[str, Item] = {}
+    for store, cell in _cells_of(stores, item) if depth else ():
+        later_ids = [cell.successor] if cell.successor else store.supersession.doubts_about(cell.id)
+        for later in filter(None, map(store.item, later_ids)):
+            last = labelled(stores, [later, *chain_from(store, later)][-1])
+            found |= {each.id: each for each in (*newer_than(stores, last, depth - 1), last)}
+    return list(found.values())
+
+
+def chain_from(store: Store, item: Item) -> Iterator[Item]:
+    """Its successor, that one's, and so on."""
+    while isinstance(item, Cell) and item.status is not Status.CURRENT:
+        successor = store.item(item.successor or "")
+        if successor is None:
+            return
+        yield (item := successor)
+
+
+def history_of(store: Store, cell: Cell) -> list[Item]:
+    """All that it replaced, itself, and all that replaced it, oldest first. Empty if alone."""
+    earlier = [cell]
+    for each in earlier:
+        earlier += store.cells.replaced_by(each.id)
+    chain = [*sorted(earlier, key=lambda each: each.said_at), *chain_from(store, cell)]
+    return chain if len(chain) > 1 else []
+
+
+def _cells_of(stores: Sequence[Store], item: Item) -> list[tuple[Store, Cell]]:
+    if isinstance(item, Cell):
+        return [(store, item) for store in stores if store.project.root == item.project]
+    return [(store, cell) for store in stores for cell in store.cells.in_passage(item.id)]

@@ -1,0 +1,126 @@
+"""Which cells still hold.
+
+What is recorded is that two statements conflict, not which one won. A cell's status follows from
+that and from when each was last said. So the order of learning does not matter, a rewind brings
+back what it had replaced, and saying the old thing again turns the two around.
+"""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from hook_plugin.records import CellType, Speaker, Status, may_retire
+from hook_plugin.store.database import Database
+from hook_plugin.store.topics import Topics
+
+_RIVALS = (
+    " FROM evidence AS ours JOIN conflicts ON one = ours.id"
+    " JOIN evidence AS theirs ON theirs.id = other JOIN cells ON number = theirs.cell"
+    " WHERE ours.cell = ?1 AND theirs.cell != ?1"
+)
+
+
+class Challenge(NamedTuple):
+    """A later cell or passage that speaks against a cell."""
+
+    said_at: str
+    id: str
+    outcome: Status  # current if it is not sure
+
+
+class Supersession:
+    def __init__(self, database: Database, topics: Topics) -> None:
+        self._db = database
+        self._topics = topics
+
+    def add_conflict(self, one: str, other: str, sure: bool) -> None:
+        """Between two pieces of evidence, which need not be stored yet."""
+        for pair in ((one, other), (other, one)):
+            self._db.run(
+                "INSERT INTO conflicts VALUES (?1, ?2, ?3)"
+                " ON CONFLICT DO UPDATE SET sure = max(sure, ?3)",
+                *(*pair, sure),
+            )
+        self.settle(self._db.column("SELECT cell FROM evidence WHERE id IN (?, ?)", one, other))
+
+    def add_completion(self, evidence: str, passage_id: str) -> None:
+        self._db.run("INSERT OR IGNORE INTO completions VALUES (?, ?)", evidence, passage_id)
+        self.settle(self._db.column("SELECT cell FROM evidence WHERE id = ?", evidence))
+
+    def reconsider_completions(self, passage_id: str) -> None:
+        """The passage may have been rewound."""
+        sql = "SELECT cell FROM completions JOIN evidence ON id = evidence"
+        self.settle(self._db.column(f"{sql} WHERE completions.passage = ?", passage_id))
+
+    def rivals(self, number: int) -> list[int]:
+        return self._db.column(f"SELECT DISTINCT number {_RIVALS}", number)
+
+    def contradicted_by(self, evidence: str) -> set[int]:
+        sql = "SELECT cell FROM conflicts JOIN evidence ON id = other WHERE one = ? AND sure"
+        return set(self._db.column(sql, evidence))
+
+    def challenged(self, item_ids: Iterable[str]) -> list[str]:
+        """The cells and passages among these that are party to any conflict or completion."""
+        return self._db.column(
+            "SELECT item.value FROM json_each(?) AS item WHERE EXISTS (SELECT 1 FROM evidence"
+            " WHERE cell IN"
+            "  (SELECT cell FROM evidence WHERE id = item.value OR passage = item.value)"
+            " AND (id IN (SELECT one FROM conflicts) OR id IN (SELECT evidence FROM completions)))",
+            json.dumps(list(item_ids)),
+        )
+
+    def doubts_about(self, cell_id: str) -> list[str]:
+        """The later cells that may have replaced this one, newest first."""
+        challenges = self._challenges(self._number(cell_id))
+        return [each.id for each in reversed(challenges) if each.outcome is Status.CURRENT]
+
+    def last_challenged_at(self, cell_id: str) -> str:
+        return max((each.said_at for each in self._challenges(self._number(cell_id))), default="")
+
+    def settle(self, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            challenges = self._challenges(number)
+            first = next((each for each in challenges if each.outcome is not Status.CURRENT), None)
+            status = first.outcome if first else Status.CURRENT
+            was = self._db.value("SELECT status FROM cells WHERE number = ?", number)
+            self._db.run(
+                "UPDATE cells SET status = ?, successor = ? WHERE number = ?",
+                *(status, first and first.id, number),
+            )
+            if was != status:
+                self._topics.outdate(number)
+
+    def _number(self, cell_id: str) -> int:
+        return int(self._db.value("SELECT cell FROM evidence WHERE id = ?", cell_id) or 0)
+
+    def _challenges(self, number: int) -> list[Challenge]:
+        """Oldest first."""
+        rows = self._db.run(
+            "SELECT type, said_by, max(said_at, coalesce((SELECT max(value) FROM changes"
+            "  JOIN evidence ON id = evidence WHERE cell = ?1 AND field = 'restored'), ''))"
+            " FROM cells WHERE number = ?1",
+            number,
+        )
+        if not rows:
+            return []
+        kind, speaker, safe_until = CellType(rows[0][0]), Speaker(rows[0][1]), rows[0][2]
+        found = []
+        for said_at, rival, rival_kind, rival_speaker, sure in self._db.run(
+            f"SELECT cells.said_at, cells.id, cells.type, cells.said_by, max(sure) {_RIVALS}"
+            " AND cells.said_at > ?2 GROUP BY number",
+            *(number, safe_until),
+        ):
+            if may_retire(Speaker(rival_speaker), CellType(rival_kind), speaker, kind):
+                ends_a_task = kind is CellType.TASK and rival_kind != CellType.TASK
+                outcome = Status.DONE if ends_a_task else Status.SUPERSEDED
+                found.append(Challenge(said_at, rival, outcome if sure else Status.CURRENT))
+        if kind is CellType.TASK:
+            finished = self._db.run(
+                "SELECT passages.said_at, passages.id FROM evidence"
+                " JOIN completions ON evidence = evidence.id"
+                " JOIN passages ON passages.id = completions.passage"
+                " WHERE cell = ? AND passages.said_at > ? AND NOT withdrawn",
+                *(number, safe_until),
+            )
+            found += [Challenge(said_at, passage, Status.DONE) for said_at, passage in finished]
+        return sorted(found)
