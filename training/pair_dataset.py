@@ -12,22 +12,28 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hook_plugin.learn.alignment import aligned, shares_a_subject
-from hook_plugin.words import content_words
+from hook_plugin.words import content_words, wordset
 
 FOLDER = Path(__file__).with_name("pairs")
 
-_SCOPES = """\
-in staging|in production|in the test environment|on Windows|on macOS|on Android|in CI|on my machine|\
-for enterprise customers|for trial accounts|for admins|for guests|for internal users|on weekends|\
-in the EU region|in Japan|in the legacy module|in the admin area|in the docs folder|in debug builds|\
-for bulk imports|for the reporting job|on release branches|during the holidays|in offline mode|\
-for archived projects|for partners|on the free plan|in generated files|for large files|on the demo box|\
-for the old API|in the mobile app|for vendored code|on the backup server|for premium members\
-""".split("|")
-_MODIFIERS = """\
-staging production internal external public private legacy mobile desktop admin guest bulk draft
-archived nightly premium trial test local remote outgoing incoming urgent large European partner\
-""".split()
+_SCOPE_LIST = """
+    in staging, in production, in the test environment, on Windows, on macOS, on Android, in CI,
+    on my machine, for enterprise customers, for trial accounts, for admins, for guests,
+    for internal users, on weekends, in the EU region, in Japan, in the legacy module,
+    in the admin area, in the docs folder, in debug builds, for bulk imports, in offline mode,
+    for the reporting job, on release branches, during the holidays, for archived projects,
+    for partners, on the free plan, in generated files, for large files, on the demo box,
+    for the old API, in the mobile app, for vendored code, on the backup server, to the tax office,
+    for premium members, from the partner portal, to external domains, over 10 GB
+"""
+_SCOPES = [scope.strip() for scope in _SCOPE_LIST.split(",")]
+_MODIFIERS = sorted(
+    wordset("""
+        staging production internal external public private legacy mobile desktop admin guest bulk
+        draft archived nightly premium trial test local remote outgoing incoming urgent large
+        European partner
+    """)
+)
 _ADDITIONS = [
     "{} too",
     "{} as well",

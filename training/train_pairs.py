@@ -17,7 +17,7 @@ from training.lora import Adapted, export, fit
 from training.pair_dataset import FOLDER, Pair, load
 
 LABELS = ["finishes", "keeps", "replaces"]
-HELD_OUT = ("a7", "b5", "c8")
+HELD_OUT = ("d3", "d8", "e2", "e6")
 COMMON_WORDS = 130
 FREEDOM = 5
 RANK = 16

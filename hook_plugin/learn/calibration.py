@@ -48,7 +48,7 @@ GROUPS = (
 SENTENCES = [sentence for group in GROUPS for sentence in group]
 
 # What the default model gives on them.
-_UNRELATED, _RELATED = 0.08, 0.36
+_UNRELATED, _RELATED = 0.083, 0.38
 # The threshold for a model that cannot tell these groups apart.
 _UNCALIBRATED_JOIN = 0.7
 

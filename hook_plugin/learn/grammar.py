@@ -24,7 +24,8 @@ _VERBS = frozenset(
         include keep know leave listen live look make mean move need prefer put read remove rename
         replace require return run say see seem send set sit start stay stick stop switch take
         talk tell think try turn use uses using used want work write built done given gone got kept
-        known made ran said sent shown taken went written
+        known made ran said sent shown taken went written pay show own rotate cost last ship apply
+        accept receive generate happen appear exist
     """)
 )
 _ARTICLES = ("the", "a", "an", "our")
@@ -54,7 +55,7 @@ def noun_runs(pieces: Sequence[str]) -> list[list[int]]:
             (stem(word) in _VERBS and before not in _ARTICLES and not (is_participle and at == 0))
             or (before in _MAKES_A_VERB_NEXT and piece.isalpha() and piece.islower())
             or (is_participle and nouns[-1])
-            or (after in _ARTICLES and piece.isalpha())
+            or (after in (*_ARTICLES, "out", "up", "us") and piece.isalpha())
         )
         is_filler = word in _FUNCTION_WORDS or word.endswith("ly") or re.search("['’][^s]", piece)
         nouns.append(not is_verb and not is_filler and piece.lstrip("@#~./_-")[:1].isalpha())

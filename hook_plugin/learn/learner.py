@@ -84,7 +84,7 @@ class Learner:
             only = os.path.realpath(transcript) if transcript else None
             passages = store.passages.unjudged(self._outdated_judges(), _PASSAGES_PER_UNIT, only)
             if not passages:
-                return 0
+                return 0 if transcript else self._compare_older(store)
             judge = self.models.judge()
             judged_by = "model" if self.models.has_local else "words"
             examined = [
@@ -138,8 +138,20 @@ class Learner:
         with self.stores.unit():
             store = self.stores.of(project)
             unjudged = store.passages.count_unjudged(self._outdated_judges())
+            unjudged += len(store.passages.uncompared(1))
             if not (unjudged or self._unembedded(store) or store.topics.has_work()):
                 self._registry.mark(project, settled_for=self._setup())
+
+    def _compare_older(self, store: Store) -> int:
+        """Find the conflicts among what was learned before hookmem looked for any."""
+        if passages := store.passages.uncompared(_PASSAGES_PER_UNIT):
+            settling = Settling(self.stores, store.project)
+            drafts = [(passage, settling.drafts(passage.id)) for passage in passages]
+            settling.compare(drafts, self.models.pair_judge())
+            with settling.transaction():
+                for passage in passages:
+                    store.passages.record_compared(passage.id)
+        return len(passages)
 
     def _read(
         self, path: Path, stamp: str, cwd: str | None, into: Place | None, whole: bool

@@ -1,5 +1,6 @@
 """What the linear pair classifier sees: the shape of two statements, and little of their matter."""
 
+import re
 from collections.abc import Container
 from itertools import combinations, groupby, pairwise
 
@@ -14,6 +15,10 @@ _CUES = {
     "adds": wordset("also too well alongside another second additional extra addition both plus"),
     "excepts": wordset("only except exception unlike unless exempt stays stay still but"),
 }
+_LEAVES_IT_STANDING = re.compile(
+    r"\b(?:also|too(?= \W|$)|as well|alongside|besides|in addition|additional(?:ly)?|extra|another"
+    r"|a (?:second|third)|on top of|except|exception|exempt|unlike|unless)\b"
+)
 _NEGATIONS = wordset("no not never dont doesnt cant cannot mustnt shouldnt stop stopped without")
 _PREPOSITIONS = wordset("for in on at to from with under during when if of")
 _LEAVES = wordset("from off of dropped ditched replaced replaces not stop stopped using use")
@@ -33,7 +38,7 @@ def features_of(earlier: list[Token], later: list[Token], common: Container[str]
         f"slots {sorted({kind for kind, _ in _slots(old) & _slots(new)})}",
         *(f"{kind}s {_values(old, kind)} {_values(new, kind)}" for kind in ("number", "name")),
         f"negated {_is_negated(old)} {_is_negated(new)}",
-        f"leaves {any(a.word in _LEAVES and b.is_shared and b.kind != 'word' for a, b in pairwise(new))}",
+        f"leaves {_leaves_a_value(new)}",
         f"cues {[name for name, words in _CUES.items() if words & (new_words - old_words)]}",
     ]
     return {
@@ -44,6 +49,23 @@ def features_of(earlier: list[Token], later: list[Token], common: Container[str]
         *_grams("old", old, common),
         *_grams("new", later, common),
     }
+
+
+def adds_or_excepts(earlier: list[Token], later: list[Token]) -> bool:
+    """Whether the later statement says in so many words that the earlier one stands."""
+    old, new = (
+        set(_LEAVES_IT_STANDING.findall(" ".join(token.word for token in side)))
+        for side in (earlier, later)
+    )
+    return bool(new - old)
+
+
+def announces_a_change(earlier: list[Token], later: list[Token]) -> bool:
+    """By a word of change, a negation, or another number."""
+    old, new = _without_asides(earlier), _without_asides(later)
+    cues = _CUES["changes"] & ({token.word for token in later} - {token.word for token in earlier})
+    other_number = False in _values(old, "number") and False in _values(new, "number")
+    return bool(cues) or other_number or _is_negated(old) != _is_negated(new)
 
 
 def _without_asides(tokens: list[Token]) -> list[Token]:
@@ -104,6 +126,11 @@ def _slots(tokens: list[Token]) -> set[tuple[str, str]]:
 
 def _values(tokens: list[Token], kind: str) -> list[bool]:
     return sorted({token.is_shared for token in tokens if token.kind == kind})
+
+
+def _leaves_a_value(tokens: list[Token]) -> bool:
+    """Whether it names the other's name or number as what was left behind."""
+    return any(a.word in _LEAVES and b.is_shared and b.kind != "word" for a, b in pairwise(tokens))
 
 
 def _is_negated(tokens: list[Token]) -> bool:

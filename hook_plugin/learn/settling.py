@@ -36,6 +36,7 @@ class Settling:
                 claims[said.everywhere].append(Claim.of(passage.id, passage.said_at, said))
         self.links = links_of(self._store, claims[False], [each for each, _ in new], judge)
         if claims[True]:
+            self._stores.registry.mark(EVERYWHERE, settled_for="")
             self._shared_links = links_of(self._stores.of(EVERYWHERE), claims[True], [], judge)
 
     def include(self, *passage_ids: str) -> None:
@@ -69,7 +70,8 @@ class Settling:
         if not any(shared.values()) and not self._stores.exists(EVERYWHERE):
             return
         everywhere = self._stores.of(EVERYWHERE)
-        self._stores.registry.mark(EVERYWHERE, settled_for="")
+        if any(shared.values()) or any(map(everywhere.cells.in_passage, shared)):
+            self._stores.registry.mark(EVERYWHERE, settled_for="")
         with everywhere.transaction():
             self._shared_links.save(everywhere)
             for passage_id, own in shared.items():

@@ -14,6 +14,8 @@ from hook_plugin.words import content_words
 LASTING = ("preference", "decision", "fact", "risk", "task")
 
 _KEEP_SENTENCE = 0.8
+# A message of one sentence is no aside to some request: it was sent for its own sake.
+_KEEP_ALONE = 0.55
 # A sentence has many runs of clauses, so one of them scores well by chance more easily.
 _KEEP_CLAUSES = 0.85
 # Amid thinking aloud, much sounds like a rule and little is one.
@@ -76,10 +78,12 @@ def reacts_with(label: str, sentences: list[Sentence], judge: Judge) -> bool:
 
 
 def stated_in(lines: list[list[Sentence]], judge: Judge) -> list[Statement]:
+    is_alone = sum(map(len, lines)) == 1
     if _is_mostly_pasted(lines):
         lines = lines[:1]
     least = _KEEP_IN_MUSING if _is_musing(lines) else 0
-    found = [statement for line in lines for statement in _in_line(line, least, judge)]
+    threshold = _KEEP_ALONE if is_alone else _KEEP_SENTENCE
+    found = [said for line in lines for said in _in_line(line, threshold, least, judge)]
     return sorted(found, key=lambda statement: -statement.salience)[:_MAX_STATEMENTS]
 
 
@@ -96,10 +100,12 @@ def _is_musing(lines: list[list[Sentence]]) -> bool:
     return talk > _MUSING_CHARS and not any(each.verdict["request"] > 0.8 for each in sentences)
 
 
-def _in_line(line: list[Sentence], least: float, judge: Judge) -> Iterator[Statement]:
+def _in_line(
+    line: list[Sentence], threshold: float, least: float, judge: Judge
+) -> Iterator[Statement]:
     used = -1
     for at, whole in enumerate(line):
-        kept = _lasting_part(whole, judge) if at > used else None
+        kept = _lasting_part(whole, threshold, judge) if at > used else None
         if kept is None or kept.lasting < least:
             continue
         following = line[at + 1].text if at + 1 < len(line) else ""
@@ -119,7 +125,7 @@ def _in_line(line: list[Sentence], least: float, judge: Judge) -> Iterator[State
             yield _statement(text, kept)
 
 
-def _lasting_part(sentence: Sentence, judge: Judge) -> Sentence | None:
+def _lasting_part(sentence: Sentence, threshold: float, judge: Judge) -> Sentence | None:
     """The whole sentence if it is worth keeping, else its best run of clauses that is."""
     if _is_worth_keeping(sentence, _KEEP_SENTENCE):
         return sentence
@@ -139,7 +145,8 @@ def _lasting_part(sentence: Sentence, judge: Judge) -> Sentence | None:
         and wording.reads_alone(wording.persons_words(part.text))
     ]
     # Between near equals the longer wins, since it is the one with the reason.
-    return max(worthy, key=lambda part: part.lasting + len(part.text) / 2000, default=None)
+    best = max(worthy, key=lambda part: part.lasting + len(part.text) / 2000, default=None)
+    return best or (sentence if _is_worth_keeping(sentence, threshold) else None)
 
 
 def _with_its_exception(part: str, sentence: str) -> str:

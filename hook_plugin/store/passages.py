@@ -96,6 +96,13 @@ class Passages:
         sql = "SELECT count(*) FROM passages WHERE judged_by = ?"
         return sum(self._db.value(sql, judge) for judge in judges)
 
+    def uncompared(self, limit: int) -> list[Passage]:
+        found = self._db.column("SELECT id FROM passages WHERE uncompared LIMIT ?", limit)
+        return [passage for passage in map(self.get, found) if passage]
+
+    def record_compared(self, passage_id: str) -> None:
+        self._db.run("UPDATE passages SET uncompared = 0 WHERE id = ?", passage_id)
+
     def record_findings(self, passage_id: str, judge: str, subject: str, findings: Any) -> None:
         self._db.run(
             "UPDATE passages SET judged_by = ?, subject = ?, findings = ? WHERE id = ?",

@@ -94,7 +94,11 @@ PROJECT_MIGRATIONS = (
     ALTER TABLE passages ADD COLUMN extraction TEXT;
     ALTER TABLE passages ADD COLUMN llm_problem TEXT;
     CREATE INDEX passages_for_llm ON passages (cleared_for, path) WHERE awaits_llm;
-    UPDATE passages SET judged_by = '', awaits_llm = NOT withdrawn;
+    -- Set where the statements are still to be checked for conflicts. They are not judged again,
+    -- since another classifier might drop one.
+    ALTER TABLE passages ADD COLUMN uncompared INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX passages_to_compare ON passages (number) WHERE uncompared;
+    UPDATE passages SET awaits_llm = NOT withdrawn, uncompared = findings NOT NULL;
     ALTER TABLE evidence ADD COLUMN by_llm INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE evidence ADD COLUMN topic_hint TEXT NOT NULL DEFAULT '';
 
