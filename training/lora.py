@@ -3,7 +3,6 @@
 import hashlib
 import random
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -13,7 +12,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from hook_plugin.config import Config
 from hook_plugin.home import Home
-from hook_plugin.learn.adapter import without_full_stop
+from hook_plugin.learn.adapter import file_of, without_full_stop
 from hook_plugin.providers.embedder import Model
 
 # The same weights as the default model's, before they were quantised.
@@ -88,7 +87,7 @@ def fit(
     model.eval().requires_grad_(False)
 
 
-def export(model: Adapted, labels: dict[str, list[str]], file: Path) -> None:
+def export(model: Adapted, labels: dict[str, list[str]], head: str) -> None:
     """Each change is stored in the units of its quantised matrix, with that matrix's place."""
     default = Model.configured(Home.locate(), Config({}))
     assert default is not None
@@ -107,8 +106,7 @@ def export(model: Adapted, labels: dict[str, list[str]], file: Path) -> None:
         offsets.append(data.index(tensors[name].tobytes()))
         arrays[f"down{at}"] = model.downs[at].numpy().astype(np.float16)
         arrays[f"up{at}"] = (model.ups[at].numpy() / scale).astype(np.float16)
-    for name, head in model.heads.items():
-        arrays[f"{name}_labels"] = labels[name]
-        arrays[f"{name}_weights"] = head.weight.numpy().T * 10
-        arrays[f"{name}_bias"] = head.bias.numpy()
-    np.savez_compressed(file, offsets=offsets, **arrays)
+    arrays[f"{head}_labels"] = labels[head]
+    arrays[f"{head}_weights"] = model.heads[head].weight.numpy().T * 10
+    arrays[f"{head}_bias"] = model.heads[head].bias.numpy()
+    np.savez_compressed(file_of(head), offsets=offsets, **arrays)

@@ -110,6 +110,7 @@ class _Maker:
             pair for pair in group if pair.label == "replaces" and not _needs_knowledge(pair)
         ]
         others = [pair for pair in group if pair.kind in ("detail", "other_scope", "other_subject")]
+        details = [pair for pair in others if pair.kind == "detail"]
         if any(pair.label == "finishes" for pair in group):
             for pair in group:
                 yield pair
@@ -121,6 +122,7 @@ class _Maker:
                 yield from self._narrowed(pair)
             if pair.kind == "implicit":
                 yield Pair("replaces", pair.later, earlier)
+                yield from (each._replace(earlier=pair.later) for each in details)
                 yield Pair(
                     "keeps", earlier, random.choice(_ADDITIONS).format(pair.later.rstrip("."))
                 )

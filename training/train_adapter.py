@@ -1,11 +1,14 @@
-"""Train the adapter that says what a sentence does, and write it into the package."""
+"""Train the adapter that says what one speaker's sentences do, and write it into the package.
+
+It learns from both speakers' examples. The other's adapter is left as it is, because borderline
+sentences change sides with every training.
+"""
 
 import argparse
 import random
 
 import torch
 
-from hook_plugin.learn.adapter import SENTENCES
 from training import dataset
 from training.lora import Adapted, export, fit
 
@@ -15,6 +18,7 @@ EPOCHS = 4
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("speaker", choices=dataset.SPEAKERS)
     parser.add_argument(
         "--check", action="store_true", help="test on held-out files; write nothing"
     )
@@ -29,7 +33,7 @@ def main() -> None:
     model = Adapted(labels, RANK)
     fit(model, examples, labels, EPOCHS, options.bfloat16)
     if not check:
-        export(model, labels, SENTENCES)
+        export(model, labels, options.speaker)
         return
     for speaker, (_, held_out) in sets.items():
         odds = [model(speaker, [each]).softmax(1)[0].tolist() for each in held_out]

@@ -7,21 +7,19 @@ from collections import Counter
 import numpy as np
 import torch
 
-from hook_plugin.learn.adapter import PAIRS
 from hook_plugin.learn.alignment import aligned, marked
 from hook_plugin.learn.conflicts import SURE, UNSURE
 from hook_plugin.learn.pair_features import features_of
-from hook_plugin.learn.pairs import HEAD, WORDS_SHARE
+from hook_plugin.learn.pairs import HEAD, LABELS, weighed
 from training.linear import Linear
 from training.lora import Adapted, export, fit
 from training.pair_dataset import FOLDER, Pair, load
 
-LABELS = ["finishes", "keeps", "replaces"]
 HELD_OUT = ("d3", "d8", "e2", "e6")
 COMMON_WORDS = 130
 FREEDOM = 5
 RANK = 16
-EPOCHS = 2
+EPOCHS = 3
 
 
 def report(name: str, pairs: list[Pair], scores: np.ndarray) -> None:
@@ -63,12 +61,13 @@ def main() -> None:
     fit(model, {HEAD: examples[: len(pairs)]}, {HEAD: LABELS}, EPOCHS, options.bfloat16)
     if not options.check:
         linear.export(HEAD, common)
-        export(model, {HEAD: LABELS}, PAIRS)
+        export(model, {HEAD: LABELS}, HEAD)
         return
     alone = linear.scores(features[len(pairs) :])
     meaning = np.array([model(HEAD, [each])[0].numpy() for each in examples[len(pairs) :]])
-    report("words alone", held_out, alone)
-    report("with the model", held_out, WORDS_SHARE * alone + (1 - WORDS_SHARE) * meaning)
+    for name, own in (("words alone", [None] * len(alone)), ("with the model", meaning)):
+        rows = zip(sides[len(pairs) :], alone, own, strict=True)
+        report(name, held_out, np.array([weighed(*pair, *scores) for pair, *scores in rows]))
 
 
 if __name__ == "__main__":

@@ -37,7 +37,9 @@ class Token:
 
 
 def aligned(earlier: str, later: str) -> tuple[list[Token], list[Token]]:
-    first, second = (pieces_of(text)[:_MAX_TOKENS] for text in (earlier, later))
+    first, second = (
+        pieces_of(text.replace("any more", "anymore"))[:_MAX_TOKENS] for text in (earlier, later)
+    )
     return _tokens(first, against=second), _tokens(second, against=first)
 
 

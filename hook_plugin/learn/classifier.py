@@ -8,12 +8,16 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hook_plugin.learn.adapter import WEIGHTS, AdaptedModel
+from hook_plugin.learn.adapter import WEIGHTS, adapted
 from hook_plugin.learn.features import features_of
 from hook_plugin.learn.wording import undecorated
+
+if TYPE_CHECKING:
+    from hook_plugin.providers.local import LocalEmbedder
 
 _WORDS_SHARE = 0.3
 # The words model is the less sure of itself, and must meet the same thresholds when it is alone.
@@ -65,7 +69,7 @@ word_model = cache(WordModel)
 
 @dataclass(frozen=True, slots=True)
 class Judge:
-    model: AdaptedModel | None = None
+    embedder: "LocalEmbedder | None" = None
 
     def person(self, sentence: str) -> Verdict:
         return self._classify("person", sentence)
@@ -77,10 +81,10 @@ class Judge:
         sentence = undecorated(sentence[:_MAX_SENTENCE_CHARS])
         words = word_model(speaker)
         scores = words.scores(features_of(sentence, words.common_words))
-        if self.model is None:
+        if (model := adapted(self.embedder, speaker)) is None:
             return words.verdict(scores * _ALONE)
         verdict = words.verdict(scores)
         if verdict.of(*_PLAIN) > _PLAINLY:
             return verdict
-        meaning = self.model.scores(speaker, sentence)
+        meaning = model.scores(sentence)
         return words.verdict(_WORDS_SHARE * scores + (1 - _WORDS_SHARE) * meaning)

@@ -5,18 +5,21 @@ All of it is worked out before the transaction that stores the statements.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from hook_plugin.learn.alignment import aligned
+from hook_plugin.learn.findings import Findings
+from hook_plugin.learn.pair_features import announces_a_change
 from hook_plugin.learn.pairs import PairJudge
 from hook_plugin.learn.prose import reply_sentences, sentences_of, typed_lines
 from hook_plugin.records import Cell, CellType, Passage, Speaker, Statement, TurnKind, may_retire
 from hook_plugin.store.evidence import evidence_id
 from hook_plugin.store.store import Store
-from hook_plugin.words import content_words, gist_of, split_words
+from hook_plugin.words import STOP_WORDS, content_words, gist_of, split_words
 
 # A wrong retirement hides a true memory. A missed one only leaves two, newest first.
-SURE = 0.7
-UNSURE = 0.1
+SURE = 0.55
+UNSURE = 0.05
 
 _CANDIDATES = 8
 _REPORTS_PER_TASK = 2
@@ -32,11 +35,20 @@ class Claim:
     type: CellType
     said_by: Speaker
     said_at: str
+    # For a near miss: its passage, and whether it is likely enough to retire a cell.
+    missed_in: str | None = None
+    is_likely: bool = True
 
     @classmethod
     def of(cls, passage_id: str, said_at: str, said: Statement) -> "Claim":
         own = (evidence_id(passage_id, said.text),)
         return cls(own, said.text, said.type, said.said_by, said_at)
+
+    @classmethod
+    def near_misses(cls, passage_id: str, said_at: str, findings: Findings) -> Iterator["Claim"]:
+        for miss in findings.near_misses:
+            claim = cls.of(passage_id, said_at, miss.statement)
+            yield replace(claim, missed_in=passage_id, is_likely=miss.is_likely)
 
     @classmethod
     def of_cell(cls, store: Store, cell: Cell) -> "Claim":
@@ -48,6 +60,8 @@ class Claim:
 class Links:
     conflicts: list[tuple[str, str, bool]] = field(default_factory=list)
     completions: list[tuple[str, str]] = field(default_factory=list)
+    # Those with a near miss that is now a statement.
+    passages: list[str] = field(default_factory=list)
 
     def add_conflict(self, ours: Iterable[str], theirs: Sequence[str], sure: bool) -> None:
         self.conflicts += [(one, other, sure) for one in ours for other in theirs]
@@ -68,18 +82,46 @@ def links_of(
     links = Links()
     for at, claim in enumerate(claims):
         stored = store.cells.alike(gist_of(claim.text).words, _CANDIDATES)
-        for other in [*(Claim.of_cell(store, cell) for cell in stored), *claims[:at]]:
-            if (odds := _odds_of_conflict(claim, other, judge)) >= UNSURE:
-                links.add_conflict(claim.evidence, other.evidence, odds >= SURE)
+        others = [*(Claim.of_cell(store, cell) for cell in stored), *claims[:at]]
+        for other in (*others, *_near_misses_like(store, claim)):
+            earlier, later = sorted((claim, other), key=lambda each: each.said_at)
+            _link(earlier, later, judge, links)
     for task, passage in _tasks_with_later_passages(store, claims, passages):
         if passage.said_at > task.said_at and _finishes(passage, task, judge):
             links.add_completion(task.evidence, passage.id)
     return links
 
 
-def _odds_of_conflict(one: Claim, other: Claim, judge: PairJudge) -> float:
-    earlier, later = sorted((one, other), key=lambda claim: claim.said_at)
-    if earlier.said_at == later.said_at or set(one.evidence) & set(other.evidence):
+def _query(claim: Claim) -> list[str]:
+    return [word for word in split_words(claim.text.lower()) if word not in STOP_WORDS]
+
+
+def _near_misses_like(store: Store, claim: Claim) -> Iterator[Claim]:
+    found = [] if claim.missed_in else store.keywords.best_passages(_query(claim), _CANDIDATES)
+    for passage_id in found:
+        origin, stored = store.passages.origin(passage_id), store.passages.findings(passage_id)
+        if origin and stored:
+            yield from Claim.near_misses(passage_id, origin[0], Findings.from_json(stored))
+
+
+def _link(earlier: Claim, later: Claim, judge: PairJudge, links: Links) -> None:
+    odds = 0 if earlier.missed_in and later.missed_in else _odds_of_conflict(earlier, later, judge)
+    # A bug report can sound like a fact, so a near miss retires a cell only by announcing a change.
+    if odds >= SURE and (
+        not later.missed_in
+        or (later.is_likely and announces_a_change(*aligned(earlier.text, later.text)))
+    ):
+        links.add_conflict(earlier.evidence, later.evidence, sure=True)
+        links.passages += filter(None, (earlier.missed_in, later.missed_in))
+    elif odds >= UNSURE:
+        one, other = (
+            [each.missed_in] if each.missed_in else each.evidence for each in (earlier, later)
+        )
+        links.add_conflict(one, other, sure=False)
+
+
+def _odds_of_conflict(earlier: Claim, later: Claim, judge: PairJudge) -> float:
+    if earlier.said_at == later.said_at or set(earlier.evidence) & set(later.evidence):
         return 0
     if not may_retire(later.said_by, later.type, earlier.said_by, earlier.type):
         return 0
@@ -91,8 +133,8 @@ def _tasks_with_later_passages(
     store: Store, claims: Sequence[Claim], passages: Sequence[Passage]
 ) -> Iterator[tuple[Claim, Passage]]:
     for task in claims:
-        if task.type is CellType.TASK:
-            found = store.keywords.best_passages(split_words(task.text), task.said_at, _CANDIDATES)
+        if task.type is CellType.TASK and not task.missed_in:
+            found = store.keywords.best_passages(_query(task), _CANDIDATES, task.said_at)
             yield from ((task, each) for each in map(store.passages.get, found) if each)
     for passage in passages if store.cells.has_tasks() else ():
         words = gist_of(" ".join(_reports_in(passage))).words

@@ -7,14 +7,21 @@ on, so the result does not depend on how the transcript was cut into reads.
 import re
 import zlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from hook_plugin.learn import agreed, proposals, wording
 from hook_plugin.learn.classifier import Judge
 from hook_plugin.learn.fixes import Fix, fixes_in
 from hook_plugin.learn.prose import sentences_of, typed_lines
-from hook_plugin.learn.stated import Sentence, judged_lines, reacts_with, stated_in
+from hook_plugin.learn.stated import (
+    NearMiss,
+    Sentence,
+    judged_lines,
+    near_misses,
+    reacts_with,
+    stated_in,
+)
 from hook_plugin.records import CellType, Passage, Statement, Step, TurnKind
 from hook_plugin.words import content_words
 
@@ -36,6 +43,7 @@ class Findings:
     symptoms: list[int]  # checksums of the pasted error lines that this exchange set out to cure
     removed: list[int]  # checksums of the lines that its edits took out
     agrees: bool = False  # it opens with a yes to the reply before it
+    near_misses: list[NearMiss] = field(default_factory=list)
 
     @property
     def candidates(self) -> list[Statement]:
@@ -49,7 +57,11 @@ class Findings:
         statement = Statement.from_json
         statements = [statement(said) for said in stored["statements"]]
         fixes = [Fix(statement(fix["statement"]), tuple(fix["lines"])) for fix in stored["fixes"]]
-        return replace(cls(**stored), statements=statements, fixes=fixes)
+        misses = [
+            NearMiss(statement(miss["statement"]), miss["is_likely"])
+            for miss in stored.get("near_misses", ())
+        ]
+        return replace(cls(**stored), statements=statements, fixes=fixes, near_misses=misses)
 
 
 def examine(passage: Passage, previous: Passage | None, judge: Judge) -> tuple[str, Findings]:
@@ -57,11 +69,13 @@ def examine(passage: Passage, previous: Passage | None, judge: Judge) -> tuple[s
     steps = passage.events
     earlier = previous.events if previous else []
     statements: list[Statement] = []
+    misses: list[NearMiss] = []
     prompt: list[Sentence] = []
     for step in steps:
         if step.kind in (TurnKind.PROMPT, TurnKind.REJECTION):
             lines = judged_lines(typed_lines(step.text), judge)
-            statements += stated_in(lines, judge)
+            statements += (stated := stated_in(lines, judge))
+            misses += near_misses(lines, stated)
             if step.kind is TurnKind.PROMPT:
                 prompt = [sentence for line in lines for sentence in line]
         elif step.kind is TurnKind.ANSWER:
@@ -85,7 +99,7 @@ def examine(passage: Passage, previous: Passage | None, judge: Judge) -> tuple[s
     symptoms = _symptoms(steps) | (_symptoms(earlier) if says_it_failed else set())
     removed = {line for step in steps for line in step.removed}
     findings = Findings(
-        statements, fixes, says_it_failed, sorted(symptoms), sorted(removed), agrees
+        statements, fixes, says_it_failed, sorted(symptoms), sorted(removed), agrees, misses
     )
     return _subject(prompt), findings
 

@@ -5,15 +5,19 @@ They are read, distil, embed and organise. Each call does one small unit of work
 
 import os
 import stat
+from itertools import chain
 from pathlib import Path
 
 from hook_plugin.config import Config
 from hook_plugin.errors import StoreError, TranscriptError
 from hook_plugin.home import Home
 from hook_plugin.learn import embedding, summaries
+from hook_plugin.learn.classifier import Judge
+from hook_plugin.learn.conflicts import Claim
 from hook_plugin.learn.filing import Filing
 from hook_plugin.learn.findings import REACH, examine
 from hook_plugin.learn.models import Models
+from hook_plugin.learn.pairs import PairJudge
 from hook_plugin.learn.reading import Reading, clearance_for
 from hook_plugin.learn.settling import Settling
 from hook_plugin.learn.stores import Stores
@@ -85,7 +89,7 @@ class Learner:
             passages = store.passages.unjudged(self._outdated_judges(), _PASSAGES_PER_UNIT, only)
             if not passages:
                 return 0 if transcript else self._compare_older(store)
-            judge = self.models.judge()
+            judge = Judge(self.models.embedder())
             judged_by = "model" if self.models.has_local else "words"
             examined = [
                 (passage, *examine(passage, store.passages.get(passage.parent), judge))
@@ -93,7 +97,10 @@ class Learner:
             ]
             settling = Settling(self.stores, project)
             new = [(passage, findings.candidates) for passage, _, findings in examined]
-            settling.compare(new, self.models.pair_judge())
+            misses = (
+                Claim.near_misses(each.id, each.said_at, found) for each, _, found in examined
+            )
+            settling.compare(new, PairJudge(self.models.embedder()), chain(*misses))
             before = store.cells.count()
             with settling.transaction():
                 for passage, subject, found in examined:
@@ -147,7 +154,7 @@ class Learner:
         if passages := store.passages.uncompared(_PASSAGES_PER_UNIT):
             settling = Settling(self.stores, store.project)
             drafts = [(passage, settling.drafts(passage.id)) for passage in passages]
-            settling.compare(drafts, self.models.pair_judge())
+            settling.compare(drafts, PairJudge(self.models.embedder()))
             with settling.transaction():
                 for passage in passages:
                     store.passages.record_compared(passage.id)

@@ -6,10 +6,7 @@ from typing import TYPE_CHECKING
 from hook_plugin.config import Config
 from hook_plugin.errors import ModelUnavailable
 from hook_plugin.home import Home
-from hook_plugin.learn.adapter import PAIRS, SENTENCES, adapted
-from hook_plugin.learn.classifier import Judge
 from hook_plugin.learn.hosted import HostedModel
-from hook_plugin.learn.pairs import PairJudge
 from hook_plugin.providers.embedder import Model
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.vectors import Space
@@ -50,14 +47,6 @@ class Models:
         except ModelUnavailable as error:
             self._go_on_without(error)
             return None
-
-    def judge(self) -> Judge:
-        embedder = self.embedder()
-        return Judge(adapted(embedder, SENTENCES) if embedder else None)
-
-    def pair_judge(self) -> PairJudge:
-        embedder = self.embedder()
-        return PairJudge(adapted(embedder, PAIRS) if embedder else None)
 
     def _go_on_without(self, error: ModelUnavailable) -> None:
         self.problem = str(error)

@@ -10,7 +10,8 @@ from hook_plugin.words import stem, wordset
 _CUES = {
     "changes": wordset("""
         now longer anymore instead changed switched moved migrated replaced renamed rebranded
-        bumped raised lowered increased reduced upgraded dropped removed stopped stop gone
+        bumped raised lowered increased reduced upgraded dropped removed stopped stop gone went
+        ditched swapped cut extended shortened doubled halved scrapped retired disabled lifted
     """),
     "adds": wordset("also too well alongside another second additional extra addition both plus"),
     "excepts": wordset("only except exception unlike unless exempt stays stay still but"),
@@ -21,6 +22,9 @@ _LEAVES_IT_STANDING = re.compile(
 )
 _NEGATIONS = wordset("no not never dont doesnt cant cannot mustnt shouldnt stop stopped without")
 _PREPOSITIONS = wordset("for in on at to from with under during when if of")
+_ARTICLES = wordset("a an the our")
+_COPULAS = wordset("is are")
+_TIMES = wordset("ms second minut hour day week month year")
 _LEAVES = wordset("from off of dropped ditched replaced replaces not stop stopped using use")
 _ASIDE_STARTS = wordset(", ; . ( — because since so")
 
@@ -37,6 +41,12 @@ def features_of(earlier: list[Token], later: list[Token], common: Container[str]
         f"widened {_narrowing(old)}",
         f"slots {sorted({kind for kind, _ in _slots(old) & _slots(new)})}",
         *(f"{kind}s {_values(old, kind)} {_values(new, kind)}" for kind in ("number", "name")),
+        f"values {_sorts(old)} {_sorts(new)}",
+        f"counterpart {_counterpart(old, new)}",
+        f"verbs {_verbs(old)} {_verbs(new)}",
+        f"leads {_leads_agree(old, new)}",
+        f"ends {old[-1].role if old else ''}",
+        f"announced {announces_a_change(earlier, later)}",
         f"negated {_is_negated(old)} {_is_negated(new)}",
         f"leaves {_leaves_a_value(new)}",
         f"cues {[name for name, words in _CUES.items() if words & (new_words - old_words)]}",
@@ -111,6 +121,47 @@ def _narrowing(tokens: list[Token]) -> list[str]:
             if is_followed and any(each.is_shared or each.kind == "number" for each in rest[1:]):
                 found.add("after")
     return sorted(found)
+
+
+def _sorts(tokens: list[Token]) -> list[str]:
+    """The sorts of value that it has and the other lacks."""
+    found = set()
+    for token, after in zip(tokens, [*tokens[1:], None], strict=True):
+        if token.is_shared or token.kind in ("glue", "word"):
+            continue
+        if token.kind == "name":
+            found.add("code" if re.search(r"[@#./_]", token.text) else "name")
+        else:
+            unit = stem(after.word) if after else ""
+            found.add("time" if unit in _TIMES or token.word.endswith(("day", "ly")) else "number")
+    return sorted(found)
+
+
+def _counterpart(old: list[Token], new: list[Token]) -> str:
+    """A replacement gives a value of the sort that it replaces. A detail seldom does."""
+    lost, given = set(_sorts(old)), set(_sorts(new))
+    return "none lost" if not lost else "given" if lost & given else "other" if given else "missing"
+
+
+def _verbs(tokens: list[Token]) -> list[str]:
+    """Whether its words outside noun phrases are the other's too, words of change, or neither."""
+    verbs = (token for token in tokens if token.kind == "word" and token.phrase is None)
+    return sorted(
+        {"same" if t.is_shared else "cue" if t.word in _CUES["changes"] else "own" for t in verbs}
+    )
+
+
+def _leads_agree(old: list[Token], new: list[Token]) -> str:
+    """Whether the word that brings in what differs, such as "in" or "with", is the same."""
+    ours, theirs = (
+        {
+            before.word
+            for before, token in pairwise(each for each in side if each.word not in _ARTICLES)
+            if token.kind != "glue" and not token.is_shared and before.kind == "glue"
+        }
+        for side in (old, new)
+    )
+    return "same" if ours & theirs - _COPULAS else "to" if "to" in theirs else "other"
 
 
 def _slots(tokens: list[Token]) -> set[tuple[str, str]]:

@@ -1,34 +1,53 @@
 """Says what a later statement does to an earlier one: `keeps`, `replaces` or `finishes` it.
 
-As with single sentences, a linear model always has a say, and the adapted model the greater one.
+As with single sentences, a linear model always has a say, and the adapted model if it is here.
 """
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from hook_plugin.learn.adapter import AdaptedModel
-from hook_plugin.learn.alignment import aligned, marked, shares_a_subject
+import numpy as np
+
+from hook_plugin.learn.adapter import adapted
+from hook_plugin.learn.alignment import Token, aligned, marked, shares_a_subject
 from hook_plugin.learn.classifier import Verdict, word_model
-from hook_plugin.learn.pair_features import features_of
+from hook_plugin.learn.pair_features import adds_or_excepts, announces_a_change, features_of
+
+if TYPE_CHECKING:
+    from hook_plugin.providers.local import LocalEmbedder
 
 HEAD = "pairs"
+LABELS = ("finishes", "keeps", "replaces")
 
-WORDS_SHARE = 0.35
+_WORDS_SHARE = 0.55
 # Most pairs only share a word by chance, and are not worth the model's time.
 _PLAINLY_KEEPS = 0.99
+# Taken from the score of `replaces`. An implied change looks much like a further detail.
+_IF_IMPLIED = 0.5
+_IF_LEFT_STANDING = 5.0
 
 
 @dataclass(frozen=True, slots=True)
 class PairJudge:
-    model: AdaptedModel | None = None
+    embedder: "LocalEmbedder | None" = None
 
     def verdict(self, earlier: str, later: str) -> Verdict:
         old, new = aligned(earlier, later)
         if not shares_a_subject(old):
             return Verdict(keeps=1.0, replaces=0.0, finishes=0.0)
         words = word_model(HEAD)
-        scores = words.scores(features_of(old, new, words.common_words))
-        verdict = words.verdict(scores)
-        if self.model is None or verdict["keeps"] > _PLAINLY_KEEPS:
-            return verdict
-        meaning = self.model.scores(HEAD, marked(old), marked(new))
-        return words.verdict(WORDS_SHARE * scores + (1 - WORDS_SHARE) * meaning)
+        scores, meaning = words.scores(features_of(old, new, words.common_words)), None
+        is_plain = words.verdict(scores)["keeps"] > _PLAINLY_KEEPS
+        if not is_plain and (model := adapted(self.embedder, HEAD)):
+            meaning = model.scores(marked(old), marked(new))
+        return words.verdict(weighed(old, new, scores, meaning))
+
+
+def weighed(
+    old: list[Token], new: list[Token], words: np.ndarray, meaning: np.ndarray | None
+) -> np.ndarray:
+    """The two models' scores as one, leaning towards keeping."""
+    scores = words if meaning is None else _WORDS_SHARE * words + (1 - _WORDS_SHARE) * meaning
+    caution = _IF_LEFT_STANDING * adds_or_excepts(old, new)
+    caution += _IF_IMPLIED * (not announces_a_change(old, new))
+    return np.asarray(scores - caution * (np.array(LABELS) == "replaces"))

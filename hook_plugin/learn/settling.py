@@ -9,6 +9,7 @@ from hook_plugin.learn.llm.merging import Extraction, merged
 from hook_plugin.learn.pairs import PairJudge
 from hook_plugin.learn.stores import Stores
 from hook_plugin.records import EVERYWHERE, Passage, Project, Statement
+from hook_plugin.store.evidence import evidence_id
 
 
 class Settling:
@@ -26,11 +27,22 @@ class Settling:
         stored = self._store.passages.findings(passage_id)
         later = self._store.passages.findings_after(passage_id, REACH)
         after = [(distance, Findings.from_json(found)) for distance, found in later]
-        return standing(Findings.from_json(stored), after) if stored else []
+        if not stored:
+            return []
+        findings = Findings.from_json(stored)
+        misses = (miss.statement for miss in findings.near_misses)
+        conflicts = self._store.supersession.has_sure_conflict
+        proven = [said for said in misses if conflicts(evidence_id(passage_id, said.text))]
+        return standing(findings, after) + proven
 
-    def compare(self, new: Sequence[tuple[Passage, Iterable[Statement]]], judge: PairJudge) -> None:
+    def compare(
+        self,
+        new: Sequence[tuple[Passage, Iterable[Statement]]],
+        judge: PairJudge,
+        near_misses: Iterable[Claim] = (),
+    ) -> None:
         """Call before `transaction`, since it runs a model."""
-        claims: dict[bool, list[Claim]] = {False: [], True: []}
+        claims: dict[bool, list[Claim]] = {False: list(near_misses), True: []}
         for passage, statements in new:
             for said in statements:
                 claims[said.everywhere].append(Claim.of(passage.id, passage.said_at, said))
@@ -48,8 +60,9 @@ class Settling:
         self._stores.registry.mark(self._store.project, settled_for="")
         with self._store.transaction():
             yield
-            statements = {passage_id: self._statements(passage_id) for passage_id in self._affected}
             self.links.save(self._store)
+            self.include(*self.links.passages)
+            statements = {passage_id: self._statements(passage_id) for passage_id in self._affected}
             for passage_id, own in statements.items():
                 if origin := self._store.passages.origin(passage_id):
                     local = [said for said in own if not said.everywhere]

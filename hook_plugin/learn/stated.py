@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from hook_plugin.learn import wording
@@ -21,6 +21,9 @@ _KEEP_CLAUSES = 0.85
 # Amid thinking aloud, much sounds like a rule and little is one.
 _KEEP_IN_MUSING = 0.95
 _KEEP_AS_REASON = 0.35
+_NEAR_MISS = 0.05
+_LIKELY = 0.25
+_SHORT_MESSAGE_SENTENCES = 3
 _REACTS = 0.5
 _MUSING_CHARS = 60
 _MAX_SENTENCES = 40
@@ -57,6 +60,14 @@ class Sentence:
         return self.verdict.of(*LASTING)
 
 
+@dataclass(frozen=True, slots=True)
+class NearMiss:
+    """A sentence of a short message that gave no cell. A conflict with one makes it a cell too."""
+
+    statement: Statement
+    is_likely: bool
+
+
 def judged_lines(lines: list[str], judge: Judge) -> list[list[Sentence]]:
     """The sentences of each line, up to what a person plausibly types in one message."""
     judged = []
@@ -85,6 +96,18 @@ def stated_in(lines: list[list[Sentence]], judge: Judge) -> list[Statement]:
     threshold = _KEEP_ALONE if is_alone else _KEEP_SENTENCE
     found = [said for line in lines for said in _in_line(line, threshold, least, judge)]
     return sorted(found, key=lambda statement: -statement.salience)[:_MAX_STATEMENTS]
+
+
+def near_misses(lines: list[list[Sentence]], kept: list[Statement]) -> list[NearMiss]:
+    sentences = [sentence for line in lines for sentence in line]
+    if kept or len(sentences) > _SHORT_MESSAGE_SENTENCES:
+        return []
+    return [
+        NearMiss(replace(_statement(text, sentence), everywhere=False), sentence.lasting >= _LIKELY)
+        for sentence in sentences
+        if _is_worth_keeping(sentence, _NEAR_MISS)
+        and wording.reads_alone(text := wording.joined(wording.persons_words(sentence.text)))
+    ]
 
 
 def _is_mostly_pasted(lines: list[list[Sentence]]) -> bool:

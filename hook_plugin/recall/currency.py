@@ -19,8 +19,9 @@ def labelled(stores: Sequence[Store], item: Item) -> Item:
 def newer_than(stores: Sequence[Store], item: Item, depth: int = _MAX_DEPTH) -> list[Item]:
     """What replaced it or may have, newest first. `stores` are its own and the shared one."""
     found: dict[str, Item] = {}
-    for store, cell in _cells_of(stores, item) if depth else ():
-        later_ids = [cell.successor] if cell.successor else store.supersession.doubts_about(cell.id)
+    own = [] if isinstance(item, Cell) else [(stores[0], replace(item, successor=None))]
+    for store, said in [*_cells_of(stores, item), *own] if depth else ():
+        later_ids = [said.successor] if said.successor else store.supersession.doubts_about(said)
         for later in filter(None, map(store.item, later_ids)):
             last = labelled(stores, [later, *chain_from(store, later)][-1])
             found |= {each.id: each for each in (*newer_than(stores, last, depth - 1), last)}

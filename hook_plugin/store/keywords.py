@@ -41,8 +41,7 @@ class Keywords:
         sql = "SELECT rowid, -rank FROM item_words(?) ORDER BY rank LIMIT ?"
         return dict(self._db.run(sql, query, limit)) if query else {}
 
-    def best_passages(self, phrases: Iterable[str], after: str, limit: int) -> list[str]:
-        """The ids of the best passages that were said after this time."""
+    def best_passages(self, phrases: Iterable[str], limit: int, after: str = "") -> list[str]:
         query = " OR ".join(map(quoted, phrases))
         sql = (
             "SELECT passages.id FROM item_words(?) JOIN items ON items.number = item_words.rowid"

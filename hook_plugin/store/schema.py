@@ -103,6 +103,7 @@ PROJECT_MIGRATIONS = (
     ALTER TABLE evidence ADD COLUMN topic_hint TEXT NOT NULL DEFAULT '';
 
     -- Two pieces of evidence that cannot both hold, or if not `sure` may not. Dates settle it.
+    -- One that is not sure may name a passage.
     CREATE TABLE conflicts (
         one TEXT NOT NULL, other TEXT NOT NULL, sure INTEGER NOT NULL, PRIMARY KEY (one, other)
     ) WITHOUT ROWID;

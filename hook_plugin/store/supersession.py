@@ -9,7 +9,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hook_plugin.records import CellType, Speaker, Status, may_retire
+from hook_plugin.records import CellType, Item, Speaker, Status, may_retire
 from hook_plugin.store.database import Database
 from hook_plugin.store.topics import Topics
 
@@ -34,7 +34,7 @@ class Supersession:
         self._topics = topics
 
     def add_conflict(self, one: str, other: str, sure: bool) -> None:
-        """Between two pieces of evidence, which need not be stored yet."""
+        """Between pieces of evidence, which need not be stored yet. If not sure, a passage too."""
         for pair in ((one, other), (other, one)):
             self._db.run(
                 "INSERT INTO conflicts VALUES (?1, ?2, ?3)"
@@ -55,6 +55,9 @@ class Supersession:
     def rivals(self, number: int) -> list[int]:
         return self._db.column(f"SELECT DISTINCT number {_RIVALS}", number)
 
+    def has_sure_conflict(self, evidence: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM conflicts WHERE one = ? AND sure", evidence))
+
     def contradicted_by(self, evidence: str) -> set[int]:
         sql = "SELECT cell FROM conflicts JOIN evidence ON id = other WHERE one = ? AND sure"
         return set(self._db.column(sql, evidence))
@@ -62,17 +65,31 @@ class Supersession:
     def challenged(self, item_ids: Iterable[str]) -> list[str]:
         """The cells and passages among these that are party to any conflict or completion."""
         return self._db.column(
-            "SELECT item.value FROM json_each(?) AS item WHERE EXISTS (SELECT 1 FROM evidence"
+            "SELECT item.value FROM json_each(?) AS item"
+            " WHERE item.value IN (SELECT one FROM conflicts) OR EXISTS (SELECT 1 FROM evidence"
             " WHERE cell IN"
             "  (SELECT cell FROM evidence WHERE id = item.value OR passage = item.value)"
             " AND (id IN (SELECT one FROM conflicts) OR id IN (SELECT evidence FROM completions)))",
             json.dumps(list(item_ids)),
         )
 
-    def doubts_about(self, cell_id: str) -> list[str]:
-        """The later cells that may have replaced this one, newest first."""
-        challenges = self._challenges(self._number(cell_id))
-        return [each.id for each in reversed(challenges) if each.outcome is Status.CURRENT]
+    def doubts_about(self, item: Item) -> list[str]:
+        """The later cells and passages that may have replaced a cell or passage, newest first."""
+        number = self._number(item.id)
+        found = [each[:2] for each in self._challenges(number) if each.outcome is Status.CURRENT]
+        if number:
+            found += self._db.run(
+                "SELECT passages.said_at, other FROM evidence JOIN conflicts ON one = evidence.id"
+                " JOIN passages ON passages.id = other WHERE cell = ?",
+                number,
+            )
+        else:
+            found += self._db.run(
+                "SELECT cells.said_at, cells.id FROM conflicts JOIN evidence ON evidence.id = other"
+                " JOIN cells ON number = cell WHERE one = ? AND cells.said_by != 'assistant'",
+                item.id,
+            )
+        return [later for said_at, later in sorted(found, reverse=True) if said_at > item.said_at]
 
     def last_challenged_at(self, cell_id: str) -> str:
         return max((each.said_at for each in self._challenges(self._number(cell_id))), default="")

@@ -76,7 +76,8 @@ class Batch:
         covered = [
             label
             for label in (cell.passage, *drafts)
-            if any(merging.covers(cell.statement, draft) for draft in drafts[label])
+            if label not in cell.replaces
+            and any(merging.covers(cell.statement, draft) for draft in drafts[label])
         ]
         label = next(iter(covered), cell.passage)
         speaker = _speaker(cell.statement, self.excerpts[label], store)

@@ -9,6 +9,7 @@ from hook_plugin.learn.llm.excerpts import MAX_REQUEST_BYTES, Excerpt
 from hook_plugin.learn.llm.merging import Extraction
 from hook_plugin.learn.llm.replies import CUT_OFF, BadReply
 from hook_plugin.learn.metered import MeteredLLM
+from hook_plugin.learn.pairs import PairJudge
 from hook_plugin.learn.settling import Settling
 from hook_plugin.records import Project
 from hook_plugin.store.store import Store
@@ -74,7 +75,9 @@ class Extractor:
         with self._stores.unit():
             store = self._stores.of(project)
             before = store.cells.count()
-            batch.apply(reply, store, Settling(self._stores, project), self._models.pair_judge())
+            batch.apply(
+                reply, store, Settling(self._stores, project), PairJudge(self._models.embedder())
+            )
             self._report.cells = max(self._report.cells + store.cells.count() - before, 0)
 
     def _narrow_down(self, project: Project, batch: Batch, reason: str) -> int:
