@@ -89,13 +89,13 @@ def test_a_retired_cell_leaves_the_summary_and_returns_when_restored(machine):
 
 def test_a_summary_stays_under_150_words(plain):
     for number in range(16):
-        rule = f"Always keep the billing export column c{number}x in the billing export for audits."
+        rule = f"Billing export {number} must always keep its invoice totals for the yearly audits."
         plain.say(rule, name=f"n{number}", day=f"2026-01-{number + 1:02}")
     plain.run("consolidate")
 
     [topic] = plain.topics()
     assert 130 < len(topic.text.split()) < 150
-    assert "c15x" in topic.text
+    assert "export 15" in topic.text
 
 
 def test_consolidate_does_it_now_and_topics_lists_them(machine):
@@ -124,13 +124,13 @@ def test_search_gives_summaries_and_then_the_rest(machine):
 
 
 def test_search_gives_at_most_three_summaries(plain):
-    subjects = ["invoices", "thumbnails", "passwords", "translations", "backups"]
+    subjects = ["paper invoices", "video thumbnails", "hashed passwords", "nightly backups"]
     for number, subject in enumerate(subjects):
         plain.say(
-            f"We always keep {subject} in Zurich.", name=subject, day=f"2026-01-0{number + 1}"
+            f"All {subject} must always be in Zurich.", name=subject, day=f"2026-01-0{number + 1}"
         )
     plain.run("consolidate")
-    assert len(plain.topics()) == 5
+    assert len(plain.topics()) == 4
 
     assert [item.kind for item in plain.search("Zurich")][:4] == ["topic"] * 3 + ["cell"]
 

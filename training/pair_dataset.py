@@ -52,6 +52,7 @@ _CHANGES = [
     "{} as of today",
     "Correction: {}",
 ]
+_ONCE_CHANGED = ["{} now", "now {}", "From now on {}", "We decided that {}", "{} these days"]
 _ASIDE = re.compile(r"(?:,| because| since) [a-z][^,]{12,}$")
 _NUMBER = re.compile(r"(?<![\w.])\d+(?![\w])")
 
@@ -90,10 +91,12 @@ def _strangers(groups: list[list[Pair]]) -> Iterator[Pair]:
     """In a real store, most statements that share words are about different things."""
     for group in groups:
         words = content_words(group[0].earlier)
-        others = [pair.later for each in groups if each is not group for pair in each]
-        others.sort(key=lambda later: len(words & content_words(later)))
-        for later in random.sample(others[-5:], 2):
-            yield Pair("keeps", group[0].earlier, later, "stranger")
+        rest = [each for each in groups if each is not group]
+        laters = [pair.later for each in rest for pair in each]
+        for others in (laters, [each[0].earlier for each in rest]):
+            others.sort(key=lambda other: len(words & content_words(other)))
+            for later in random.sample(others[-4:], 2 if others is laters else 1):
+                yield Pair("keeps", group[0].earlier, later, "stranger")
 
 
 class _Maker:
@@ -118,6 +121,8 @@ class _Maker:
             return
         for pair in changes:
             yield from self._with_another_subject(pair)
+            if pair.kind == "value" and (chained := _with_another_number(pair.later)):
+                yield chained._replace(later=earlier) if _NUMBER.search(earlier) else chained
             if pair.kind != "rename":
                 yield from self._narrowed(pair)
             if pair.kind == "implicit":
@@ -133,8 +138,12 @@ class _Maker:
             )
         if others:
             yield Pair("keeps", random.choice(others).later, earlier)
+        if random.random() < 0.3:
+            again = random.choice(_CHANGES).format(earlier.rstrip("."))
+            yield Pair("keeps", earlier, again)
         if copy := _with_another_number(earlier):
             yield copy
+            yield from _numbered(copy)
             yield from random.choice([self._with_another_subject, self._narrowed])(copy)
 
     def roughened(self, pair: Pair) -> Pair:
@@ -143,6 +152,8 @@ class _Maker:
             if self._asides and "," not in text and random.random() < 0.2:
                 text = text.rstrip(".") + random.choice(self._asides)
             sides.append(text.lower() if random.random() < 0.1 else text)
+        if random.random() < 0.12:  # the earlier one was a change once, too
+            sides[0] = random.choice(_ONCE_CHANGED).format(sides[0].rstrip("."))
         return pair._replace(earlier=sides[0], later=sides[1])
 
     def _with_another_subject(self, pair: Pair) -> Iterator[Pair]:
@@ -168,6 +179,17 @@ class _Maker:
         yield Pair("keeps", old if random.random() < 0.35 else pair.earlier, other)
         if random.random() < 0.6:
             yield Pair("replaces", old, same)
+
+
+def _numbered(pair: Pair) -> Iterator[Pair]:
+    """Two of a series, such as workers 3 and 4, are two subjects."""
+    if (subject := _subject(pair.earlier)) and random.random() < 0.5:
+        prefix = random.choice(["", "", "no. ", "r", "node-"])
+        texts = (
+            re.sub(rf"\b{subject[-1]}\b", rf"\g<0> {prefix}{number}", text, count=1, flags=re.I)
+            for text, number in zip(pair[1:3], random.sample(range(1, 40), 2), strict=True)
+        )
+        yield Pair("keeps", *texts)
 
 
 def _is_a_reason(aside: str) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from hook_plugin.store.vectors import Scale
 
 # The mean cosine with a topic's cells at which a new cell joins it, on the default model's scale.
-JOINS_TOPIC = 0.35
+JOINS_TOPIC = 0.4
 
 GROUPS = (
     (

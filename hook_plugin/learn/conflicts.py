@@ -19,7 +19,7 @@ from hook_plugin.words import STOP_WORDS, content_words, gist_of, split_words
 
 # A wrong retirement hides a true memory. A missed one only leaves two, newest first.
 SURE = 0.55
-UNSURE = 0.05
+UNSURE = 0.03
 
 _CANDIDATES = 8
 _REPORTS_PER_TASK = 2

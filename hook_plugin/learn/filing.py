@@ -1,6 +1,7 @@
 """Put each cell in a topic: by name, else with the cell it conflicts with, else by similarity."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -29,20 +30,21 @@ class Filing:
                 self._recentre(topic_id)
 
     def file(self, cell: Unfiled) -> None:
-        rivals = self._store.supersession.rivals(cell.number)
+        rivals = partial(self._store.supersession.rivals, cell.number)
         hint = cell.hint if key_of(cell.hint) else ""
         name = hint or name_for([cell.text])
         topic_id = (
             (hint and self._topics.keyed(key_of(hint)))
-            or next(filter(None, map(self._topics.of_cell, rivals)), None)
+            or next(filter(None, map(self._topics.of_cell, rivals(sure=True))), None)
             or self._similar(cell)
             or self._topics.keyed(key_of(name))
             or self._topics.start(name, key_of(name), bool(hint), cell.id)
         )
         self._topics.add(cell.number, topic_id)
         # A summary that holds one side of a conflict must not be served without the other.
-        for rival in rivals:
-            self._topics.outdate(rival)
+        for rival in rivals():
+            if self._topics.of_cell(rival) == topic_id:
+                self._topics.outdate(rival)
         name = hint or name_for(self._texts(topic_id))
         self._topics.rename(topic_id, name, key_of(name), bool(hint))
         self._recentre(topic_id)

@@ -74,7 +74,7 @@ def examine(passage: Passage, previous: Passage | None, judge: Judge) -> tuple[s
     for step in steps:
         if step.kind in (TurnKind.PROMPT, TurnKind.REJECTION):
             lines = judged_lines(typed_lines(step.text), judge)
-            statements += (stated := stated_in(lines, judge))
+            statements += (stated := stated_in(lines, judge, led_to_edits=bool(passage.files)))
             misses += near_misses(lines, stated)
             if step.kind is TurnKind.PROMPT:
                 prompt = [sentence for line in lines for sentence in line]

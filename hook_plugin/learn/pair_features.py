@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container
-from itertools import combinations, groupby, pairwise
+from itertools import combinations, dropwhile, groupby, pairwise, takewhile
 
 from hook_plugin.learn.alignment import Token, root_of
 from hook_plugin.words import stem, wordset
@@ -12,6 +12,7 @@ _CUES = {
         now longer anymore instead changed switched moved migrated replaced renamed rebranded
         bumped raised lowered increased reduced upgraded dropped removed stopped stop gone went
         ditched swapped cut extended shortened doubled halved scrapped retired disabled lifted
+        become became converted ported deleted
     """),
     "adds": wordset("also too well alongside another second additional extra addition both plus"),
     "excepts": wordset("only except exception unlike unless exempt stays stay still but"),
@@ -20,8 +21,12 @@ _LEAVES_IT_STANDING = re.compile(
     r"\b(?:also|too(?= \W|$)|as well|alongside|besides|in addition|additional(?:ly)?|extra|another"
     r"|a (?:second|third)|on top of|except|exception|exempt|unlike|unless)\b"
 )
-_NEGATIONS = wordset("no not never dont doesnt cant cannot mustnt shouldnt stop stopped without")
+_NEGATIONS = wordset(
+    "no not never dont doesnt cant cannot didnt havent hasnt isnt arent wont mustnt shouldnt stop stopped without"
+)
 _PREPOSITIONS = wordset("for in on at to from with under during when if of")
+_ENDS = wordset("longer instead")
+_NOT_YET = wordset("yet will ill next todo")
 _ARTICLES = wordset("a an the our")
 _COPULAS = wordset("is are")
 _TIMES = wordset("ms second minut hour day week month year")
@@ -61,8 +66,42 @@ def features_of(earlier: list[Token], later: list[Token], common: Container[str]
     }
 
 
-def adds_or_excepts(earlier: list[Token], later: list[Token]) -> bool:
-    """Whether the later statement says in so many words that the earlier one stands."""
+def plainly_stands(earlier: list[Token], later: list[Token]) -> bool:
+    """The cases that are not left to a model's judgement."""
+    announced = announces_a_change(earlier, later)
+    shared = [token for token in earlier if token.is_shared]
+    phrases = {token.phrase for token in shared} - {t.phrase for t in earlier if not t.is_shared}
+    names_it = phrases or any(token.kind == "name" for token in shared)
+    barely_related = len(shared) < 2 and not (announced and names_it)
+    says_nothing_new = all(token.is_shared or token.kind == "glue" for token in later)
+    is_flipped = _is_negated(earlier) != _is_negated(later)
+    return (
+        barely_related
+        or (says_nothing_new and not is_flipped and not _has_cue(earlier, later, _ENDS))
+        or (_has_own_subject(earlier) and _has_own_subject(later) and not _has_cue(earlier, later))
+        or _adds_or_excepts(earlier, later)
+    )
+
+
+def denies(later: list[Token]) -> bool:
+    """Whether it negates what it has in common with the other, or puts it off."""
+    return _is_negated(later) or any(token.word in _NOT_YET for token in later)
+
+
+def _has_own_subject(tokens: list[Token]) -> bool:
+    """Whether its opening noun phrase has a word or number that the other statement lacks."""
+    words = dropwhile(lambda token: token.word in _ARTICLES, tokens)
+    subject = takewhile(lambda token: token.phrase is not None or token.kind == "number", words)
+    return any(not token.is_shared and token.kind != "glue" for token in subject)
+
+
+def _has_cue(
+    earlier: list[Token], later: list[Token], cues: frozenset[str] = _CUES["changes"]
+) -> bool:
+    return bool(cues & ({token.word for token in later} - {token.word for token in earlier}))
+
+
+def _adds_or_excepts(earlier: list[Token], later: list[Token]) -> bool:
     old, new = (
         set(_LEAVES_IT_STANDING.findall(" ".join(token.word for token in side)))
         for side in (earlier, later)
@@ -73,9 +112,8 @@ def adds_or_excepts(earlier: list[Token], later: list[Token]) -> bool:
 def announces_a_change(earlier: list[Token], later: list[Token]) -> bool:
     """By a word of change, a negation, or another number."""
     old, new = _without_asides(earlier), _without_asides(later)
-    cues = _CUES["changes"] & ({token.word for token in later} - {token.word for token in earlier})
     other_number = False in _values(old, "number") and False in _values(new, "number")
-    return bool(cues) or other_number or _is_negated(old) != _is_negated(new)
+    return _has_cue(earlier, later) or other_number or _is_negated(old) != _is_negated(new)
 
 
 def _without_asides(tokens: list[Token]) -> list[Token]:

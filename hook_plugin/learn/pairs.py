@@ -11,7 +11,7 @@ import numpy as np
 from hook_plugin.learn.adapter import adapted
 from hook_plugin.learn.alignment import Token, aligned, marked, shares_a_subject
 from hook_plugin.learn.classifier import Verdict, word_model
-from hook_plugin.learn.pair_features import adds_or_excepts, announces_a_change, features_of
+from hook_plugin.learn.pair_features import announces_a_change, denies, features_of, plainly_stands
 
 if TYPE_CHECKING:
     from hook_plugin.providers.local import LocalEmbedder
@@ -22,9 +22,9 @@ LABELS = ("finishes", "keeps", "replaces")
 _WORDS_SHARE = 0.55
 # Most pairs only share a word by chance, and are not worth the model's time.
 _PLAINLY_KEEPS = 0.99
-# Taken from the score of `replaces`. An implied change looks much like a further detail.
+# Taken from a label's score. An implied change looks much like a further detail.
 _IF_IMPLIED = 0.5
-_IF_LEFT_STANDING = 5.0
+_IF_RULED_OUT = 5.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +48,10 @@ def weighed(
 ) -> np.ndarray:
     """The two models' scores as one, leaning towards keeping."""
     scores = words if meaning is None else _WORDS_SHARE * words + (1 - _WORDS_SHARE) * meaning
-    caution = _IF_LEFT_STANDING * adds_or_excepts(old, new)
-    caution += _IF_IMPLIED * (not announces_a_change(old, new))
-    return np.asarray(scores - caution * (np.array(LABELS) == "replaces"))
+    caution = {
+        "finishes": _IF_RULED_OUT * denies(new),
+        "keeps": 0,
+        "replaces": _IF_RULED_OUT * plainly_stands(old, new)
+        + _IF_IMPLIED * (not announces_a_change(old, new)),
+    }
+    return np.asarray(scores - [caution[label] for label in LABELS])

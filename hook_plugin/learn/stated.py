@@ -14,7 +14,7 @@ from hook_plugin.words import content_words
 LASTING = ("preference", "decision", "fact", "risk", "task")
 
 _KEEP_SENTENCE = 0.8
-# A message of one sentence is no aside to some request: it was sent for its own sake.
+# A message of one sentence that led to no edit was no request or bug report: it was news.
 _KEEP_ALONE = 0.55
 # A sentence has many runs of clauses, so one of them scores well by chance more easily.
 _KEEP_CLAUSES = 0.85
@@ -88,8 +88,10 @@ def reacts_with(label: str, sentences: list[Sentence], judge: Judge) -> bool:
     return any(verdict[label] > _REACTS for verdict in verdicts)
 
 
-def stated_in(lines: list[list[Sentence]], judge: Judge) -> list[Statement]:
-    is_alone = sum(map(len, lines)) == 1
+def stated_in(
+    lines: list[list[Sentence]], judge: Judge, led_to_edits: bool = False
+) -> list[Statement]:
+    is_alone = sum(map(len, lines)) == 1 and not led_to_edits
     if _is_mostly_pasted(lines):
         lines = lines[:1]
     least = _KEEP_IN_MUSING if _is_musing(lines) else 0

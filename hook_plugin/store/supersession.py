@@ -52,8 +52,8 @@ class Supersession:
         sql = "SELECT cell FROM completions JOIN evidence ON id = evidence"
         self.settle(self._db.column(f"{sql} WHERE completions.passage = ?", passage_id))
 
-    def rivals(self, number: int) -> list[int]:
-        return self._db.column(f"SELECT DISTINCT number {_RIVALS}", number)
+    def rivals(self, number: int, sure: bool = False) -> list[int]:
+        return self._db.column(f"SELECT DISTINCT number {_RIVALS} AND sure >= ?2", number, sure)
 
     def has_sure_conflict(self, evidence: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM conflicts WHERE one = ? AND sure", evidence))
