@@ -15,7 +15,7 @@ def passages_sent(service):
 
 def cell(text, **fields):
     usual = {"type": "decision", "salience": 0.8, "topic": "Tooling", "passage": "p1"}
-    return {"text": text, **usual, "said_by": "user", "replaces": [], **fields}
+    return {"text": text, **usual, "said_by": "user", "rewords": [], "replaces": [], **fields}
 
 
 def cells(*found, finished=()):

@@ -92,3 +92,13 @@ def test_the_daemon_embeds_and_files_a_capture(installed, hosted):
 
     assert eventually(installed.topics)[0].cells == 1
     assert installed.search(BY_MEANING)[0].text == OTHER_RULE
+
+
+def test_one_text_that_is_rejected_is_skipped_but_not_all(plain, hosted):
+    too_long = (400, {"error": {"message": "This input is too long."}}, {})
+    hosted.outage = too_long
+    assert "rejected" in plain.say(RULE).waiting["embedder"]
+
+    hosted.outage, hosted.faults = None, [None, too_long, too_long]
+    assert plain.index().waiting == {}
+    assert plain.json("status")["search"]["vectors_pending"] == 0

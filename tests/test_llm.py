@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hook_plugin.calls import Reply
 from hook_plugin.learn.llm.excerpts import MAX_REQUEST_BYTES
 from hook_plugin.learn.llm.replies import BadReply, proposed_cells
-from tests.conversations import OTHER_RULE, RULE
+from tests.conversations import OTHER_RULE, REJECTED, RULE
 from tests.replies import cell, cells, given, known_id, nothing, passages_sent
 
 REWORDED = "The project uses pnpm, since npm would rewrite the lockfile."
@@ -18,12 +18,14 @@ DIAGNOSIS = "The root cause is that the cache key leaves out the locale, so page
 
 
 def diagnosed(machine):
-    chat = machine.conversation().user("French visitors see English pages.")
+    chat = machine.conversation().user(
+        "The French site shows English pages since yesterday, can you fix it?"
+    )
     return chat.assistant(DIAGNOSIS).edit("cache.py").assistant("Done.")
 
 
 def parsed(text):
-    return [each.statement for each in proposed_cells(Reply(text), ["p1", "p2"], ["c1"])[0]]
+    return [each.statement for each in proposed_cells(Reply(text), ["p1", "p2"], ["c1"]).cells]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +65,7 @@ def test_fields_are_put_right_or_the_cell_is_dropped():
         "text",
     )
 
-    found, _ = proposed_cells(Reply(reply), ["p1", "p2"], ["c1"])
+    found = proposed_cells(Reply(reply), ["p1", "p2"], ["c1"]).cells
 
     assert [(each.statement.type, each.statement.salience, each.replaces) for each in found] == [
         ("fact", 1, ("c1",)),
@@ -209,7 +211,7 @@ def test_an_assistants_guess_never_retires_a_rule_whoever_is_named(plain, llm, c
 
 def test_a_change_of_mind_within_one_request(plain, llm):
     final = "Bun installs the packages, in place of pnpm."
-    llm.answer = lambda _: cells(cell(final, passage="p2", replaces=["p1"]))
+    llm.answer = lambda _: cells(cell(final, passage="p2", replaces=["d1"]))
     chat = plain.conversation().user(RULE).assistant("Noted.")
 
     plain.index(chat.user("hmm, scratch that, bun installs the packages"))
@@ -243,8 +245,10 @@ def test_it_can_finish_a_task(plain, llm):
         finished=[{"task": known_id(request, task), "passage": "p1"}]
     )
 
-    plain.say("does the changelog look right to you?", "two", day="2026-04-01")
+    plain.say("what about the changelog?", "two", day="2026-04-01")
+    assert plain.statuses() == {task: "current"}
 
+    plain.index(plain.conversation("three", day="2026-05-01").user("changelog?").edit("log.html"))
     assert plain.statuses() == {task: "done"}
 
 
@@ -343,3 +347,75 @@ def test_an_extractive_summary_serves_until_the_llm_is_back(plain, llm):
     llm.outage = None
     plain.index()
     assert plain.topics()[0].text == "They are WebP, 320 pixels wide."
+
+
+@pytest.mark.parametrize("named", [[], ["d1"]])
+@pytest.mark.parametrize(
+    ("rule", "reply"),
+    [
+        ("Never run migrations against the production database.", "The database is on RDS."),
+        ("Always lint before you commit, and never force-push to main.", "Lint before a commit."),
+        ("Never use npm in this repo.", "Use npm in this repo."),
+        ("In all my projects, always write commits in English.", "Acme commits are in English."),
+    ],
+)
+def test_no_reply_can_lose_a_part_of_the_persons_rule(plain, llm, rule, reply, named):
+    llm.answer = lambda _: cells(cell(reply, rewords=named))
+
+    plain.say(rule)
+
+    assert rule in plain.texts()
+    assert "Use npm in this repo." not in plain.texts()
+    assert set(plain.texts(plain.root)) <= {rule}
+
+
+def test_a_rewording_that_is_named_may_use_other_words_but_makes_no_task(plain, llm):
+    llm.answer = lambda _: cells(cell("The timeout is 30 seconds.", rewords=["d1"], type="task"))
+
+    plain.say("Always keep the request timeout at 30000 ms.")
+
+    assert [(each.text, each.type) for each in plain.cells()] == [
+        ("The timeout is 30 seconds.", "preference")
+    ]
+
+
+@pytest.mark.parametrize("value", ["9090", "default"])
+@pytest.mark.parametrize("go_ahead", [False, True])
+def test_a_guess_that_answers_an_order_retires_nothing(plain, llm, value, go_ahead):
+    rule = "Staging always uses port 8080."
+    plain.say(rule)
+    llm.answer = replacing(f"Staging uses port {value}.", "8080")
+    chat = plain.conversation("two", day="2026-04-01").user("Check which port staging uses.")
+    chat.assistant(f"My guess is {value}. Shall I look at the logs?")
+
+    plain.index(chat.user("Yes, go ahead.") if go_ahead else chat)
+
+    assert plain.statuses()[rule] == "current"
+
+
+def test_a_correction_within_one_exchange(plain, llm):
+    llm.answer = lambda _: cells(cell("Staging uses port 8081.", replaces=["d1"]))
+    chat = plain.conversation().user("Staging always uses port 8080.")
+
+    plain.index(chat.edit("app.yml", result=f"{REJECTED}no, make staging 8081", error=True))
+
+    assert plain.texts() == ["Staging uses port 8081."]
+
+
+def test_a_cell_that_names_no_passage_of_ours_costs_no_draft(plain, llm):
+    llm.answer = lambda _: cells(cell("The cache key lacks the locale.", passage="p9"))
+
+    plain.index(diagnosed(plain))
+
+    assert [each.said_by for each in plain.cells()] == ["assistant"]
+    assert "lacks" not in plain.texts()[0]
+
+
+def test_a_topic_is_not_named_after_what_was_replaced(plain, llm):
+    llm.answer = lambda _: cells(cell("The app is deployed on Heroku.", topic="Heroku"))
+    plain.say("the app is deployed on heroku")
+    llm.answer = lambda _: cells(cell("The app is deployed on Fly.io.", topic="Hosting"))
+
+    plain.say("the app is deployed on fly.io", "two", day="2026-04-01")
+
+    assert [topic.topic for topic in plain.topics()] == ["Hosting"]

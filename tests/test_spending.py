@@ -62,7 +62,7 @@ def test_a_cap_of_nothing_sends_nothing(plain, llm):
     done = plain.run("index", "--yes", finished(plain).path)
 
     assert (llm.requests, plain.texts()) == ([], [RULE])
-    assert "The cap is reached" in done.stderr
+    assert "llm.daily_tokens" in done.stderr
 
 
 def test_racing_reservations_never_pass_the_cap(plain):
@@ -144,12 +144,14 @@ def test_a_provider_that_is_set_by_hand_gets_nothing_older_either(plain):
         assert (llm.requests, plain.texts()) == ([], [RULE])
 
 
-def test_consent_for_one_provider_is_none_for_the_next(plain, llm):
+def test_neither_consent_nor_key_carries_over_to_the_next_provider(plain, llm):
     llm.outage = "quota"
     plain.say(RULE)
     with Service("anthropic") as other:
+        plain.configure("llm.api_key_env", "OPENAI_KEY")
+        assert "cleared" in plain.run("config", "set", "llm.provider", "anthropic").stdout
+        assert plain.json("config", "get", "llm.api_key_env") is None
         plain.run("config", "set", "llm.base_url", other.url)
-        plain.run("config", "set", "llm.provider", "anthropic")
         plain.run("index")
 
         assert other.requests == []
@@ -242,3 +244,25 @@ def test_claude_runs_under_the_account_of_the_opt_in(plain, monkeypatch):
     [run] = claude.runs
     assert run["variables"]["CLAUDE_CONFIG_DIR"] == str(plain.settings.parent)
     assert KEY not in run["variables"].values()
+
+
+def test_junk_replies_stall_even_when_conversations_come_one_by_one(plain, llm):
+    llm.answer = lambda _: "You have hit your limit."
+
+    reports = [plain.say(f"question {number}", f"n{number}") for number in range(3)]
+
+    assert [bool(report.waiting) for report in reports] == [False, False, True]
+    plain.index(plain.conversation("empty").save())
+    assert status(plain)["stalled_since"]
+
+
+def test_a_running_index_stops_when_the_settings_change(plain, llm):
+    def opt_out(request):
+        plain.configure("llm.provider", "none")
+        return cells()
+
+    llm.answer = opt_out
+    paths = [finished(plain, f"question {number}", f"n{number}").path for number in range(4)]
+
+    assert "settings changed" in plain.run("index", "--yes", *paths, status=1).stderr
+    assert len(llm.requests) == 1

@@ -83,7 +83,6 @@ def test_a_retired_cell_leaves_the_summary_and_returns_when_restored(machine):
     assert "30 seconds" not in migrations(machine).text
 
     machine.run("restore", next(cell.id for cell in machine.cells(history=True) if cell.successor))
-    machine.run("consolidate")
     assert "30 seconds" in migrations(machine).text
 
 

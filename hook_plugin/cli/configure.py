@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from hook_plugin.cli.common import JsonOption, ProjectOption, print_json, tilde
-from hook_plugin.cli.providers import explain_choice
+from hook_plugin.cli.providers import explain_choice, print_cleared
 from hook_plugin.config import SETTINGS, Config, parse_value, set_value
 from hook_plugin.errors import ConfigError, HookmemError
 from hook_plugin.home import Home
@@ -51,7 +51,7 @@ def set_setting(
         set_value(file := _project_file(home, key, project), key, parsed)
     else:
         file = home.config
-        choose(home, key, parsed)
+        print_cleared(choose(home, key, parsed))
     try:
         config = Config.load(home.config, file)
     except ConfigError as error:

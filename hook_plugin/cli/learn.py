@@ -98,17 +98,18 @@ def offer_older_history(work: "Indexing", yes: bool, may_ask: bool = True) -> bo
         return False
     days = -(-older.tokens // max(older.daily_tokens, 1))
     pace = f", over about {days} days at your cap" if days > 1 and older.daily_tokens else ""
+    cost = f"Sending them takes an estimated {older.tokens:,} tokens{pace}."
     _warn(
         f"{counted(older.passages, 'passage')} of {counted(older.conversations, 'conversation')} "
-        f"came before you chose {older.provider}. Sending them takes an estimated "
-        f"{older.tokens:,} tokens{pace}."
+        f"came before you chose {older.provider}. "
+        + (cost if older.tokens else "An LLM has read them, so only their cells would be sent.")
     )
     if not yes and may_ask and sys.stdin.isatty():
         yes = typer.confirm("Send them?", default=False, err=True)
     if yes:
         work.allow_older_history()
     else:
-        _warn("they were learned without it, and not sent. `hookmem index --yes` sends them.")
+        _warn("they stay in memory, and were not sent. `hookmem index --yes` sends them.")
     return yes
 
 

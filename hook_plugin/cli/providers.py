@@ -11,6 +11,7 @@ from hook_plugin.home import Home
 from hook_plugin.learn.metered import is_a_variable
 from hook_plugin.memory.services import problem_here
 from hook_plugin.plugins import providers
+from hook_plugin.sources.scrub import scrub
 from hook_plugin.store.registry import Registry
 
 _LLM_CHOICES = """
@@ -49,6 +50,11 @@ def ask_for_details(service: str, config: Config) -> dict[str, Any]:
             print("That is not a variable's name. Never type the key itself here.")
         details["api_key_env"] = name
     return {f"{service}.{key}": value.strip() for key, value in details.items() if value}
+
+
+def print_cleared(cleared: dict[str, str]) -> None:
+    for key, value in cleared.items():
+        print(f"{key} was cleared, since it was set for the last provider ({scrub(value)}).")
 
 
 def explain_choice(home: Home, service: str) -> None:

@@ -12,13 +12,13 @@ import typer
 
 from hook_plugin.cli.common import YesOption, confirm, counted, tilde
 from hook_plugin.cli.learn import indexing, offer_older_history, print_report
-from hook_plugin.cli.providers import ask_for_details, ask_for_llm, explain_choice
+from hook_plugin.cli.providers import ask_for_details, ask_for_llm, explain_choice, print_cleared
 from hook_plugin.config import Config, parse_value, set_value
 from hook_plugin.errors import ConfigError, HookmemError
 from hook_plugin.home import Home, claude_folder
 from hook_plugin.install import doctor, wiring
 from hook_plugin.install.settings import Settings, wanted_hooks
-from hook_plugin.memory.choosing import choose
+from hook_plugin.memory.choosing import choose, left_behind
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.providers.embedder import Model
 from hook_plugin.store.places import top_folder
@@ -73,7 +73,8 @@ def install(
         choices |= _ask_for_memory_file(config)
     if allowed_before is None and not yes and not llm and not config.calls_a_provider("llm"):
         choices |= ask_for_llm(config)
-    chosen = Config({**config.values, **choices})
+    stale = [each for key, value in choices.items() for each in left_behind(config, key, value)]
+    chosen = Config({**config.values, **dict.fromkeys(stale), **choices})
     services = [each for each in ("llm", "embedder") if f"{each}.provider" in choices]
     if not yes and sys.stdin.isatty():
         for service in filter(chosen.calls_a_provider, services):
@@ -81,7 +82,7 @@ def install(
     if settles_history:
         _settle_history(home, config, no_history, yes)
     for key, value in choices.items():
-        choose(home, key, value)
+        print_cleared(choose(home, key, value))
     wiring.wire(home)
     print(f"\n{'Installed' if changes else 'Already installed'} in {tilde(claude_folder())}.")
 

@@ -100,7 +100,8 @@ class Caller:
                 if Config.load(self._home.config) != self._config:
                     self.wake()
                     return
-            ledger.end_stall()
+            if service == "embedder" or self._quiet_at is None:
+                ledger.end_stall()
         except ProviderError as error:
             self._pauses[service] = _pause_after(error, last_pause)
             if ledger.health().last_error != str(error):

@@ -11,7 +11,8 @@ from hook_plugin.learn.grammar import noun_runs, pieces_of, plain
 from hook_plugin.words import STOP_WORDS, stem, wordset
 
 _MAX_TOKENS = 70
-_ROOT_LETTERS = 5
+# Endings that make one word of another, and the doubled letter of "logging".
+_DERIVED = re.compile(r"(?<=\w{3})(?:at(?:ion|or)?|ion|ment|er|ity|al|ly|y|i)$|(?<=(\w))\1$")
 _NUMBERS = wordset("""
     zero two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty
     fifty sixty ninety hundred thousand twice half hourly daily nightly weekly monthly yearly
@@ -80,4 +81,4 @@ def _tokens(texts: list[str], against: list[str]) -> list[Token]:
 def root_of(text: str) -> str:
     """The same for "validated" and "validation". A name or a number must match in full."""
     word = re.sub("['’]s$", "", text.lower())
-    return stem(word)[:_ROOT_LETTERS] if word.isalpha() else word
+    return _DERIVED.sub("", stem(word)) if word.isalpha() else word

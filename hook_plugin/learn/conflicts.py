@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from hook_plugin.learn.alignment import aligned
+from hook_plugin.learn.cues import announces_a_change
 from hook_plugin.learn.findings import Findings
-from hook_plugin.learn.pair_features import announces_a_change
 from hook_plugin.learn.pairs import PairJudge
 from hook_plugin.learn.prose import reply_sentences, sentences_of, typed_lines
 from hook_plugin.records import Cell, CellType, Passage, Speaker, Statement, TurnKind, may_retire

@@ -45,12 +45,14 @@ class Filing:
         for rival in rivals():
             if self._topics.of_cell(rival) == topic_id:
                 self._topics.outdate(rival)
-        name = hint or name_for(self._texts(topic_id))
-        self._topics.rename(topic_id, name, key_of(name), bool(hint))
+        # Of the cells that hold, so that a topic is not named after what was replaced.
+        hints = [each for each in self._topics.hints(topic_id) if key_of(each)]
+        if not any(self._topics.keyed(key_of(each)) == topic_id for each in hints):
+            name = hints[0] if hints else name_for(self._texts(topic_id))
+            self._topics.rename(topic_id, name, key_of(name), bool(hints))
         self._recentre(topic_id)
 
     def _texts(self, topic_id: str) -> Sequence[str]:
-        """Those that hold, so that a topic is not named after what was replaced."""
         current = [cell.text for cell in reversed(self._store.cells.in_topic(topic_id))]
         return current or list(self._topics.members(topic_id).values())
 

@@ -42,7 +42,6 @@ class Findings:
     says_it_failed: bool
     symptoms: list[int]  # checksums of the pasted error lines that this exchange set out to cure
     removed: list[int]  # checksums of the lines that its edits took out
-    agrees: bool = False  # it opens with a yes to the reply before it
     near_misses: list[NearMiss] = field(default_factory=list)
 
     @property
@@ -99,7 +98,7 @@ def examine(passage: Passage, previous: Passage | None, judge: Judge) -> tuple[s
     symptoms = _symptoms(steps) | (_symptoms(earlier) if says_it_failed else set())
     removed = {line for step in steps for line in step.removed}
     findings = Findings(
-        statements, fixes, says_it_failed, sorted(symptoms), sorted(removed), agrees, misses
+        statements, fixes, says_it_failed, sorted(symptoms), sorted(removed), misses
     )
     return _subject(prompt), findings
 

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from hook_plugin.calls import InputRejected
+from hook_plugin.calls import InputRejected, ProviderError
 from hook_plugin.config import Config
 from hook_plugin.learn.metered import MeteredEmbedder
 from hook_plugin.records import content_id
 from hook_plugin.store.database import Database
 from hook_plugin.words import CJK
 
+_MOST_REJECTED = 5
 # A stand-in for the model's own tokenizer, which errs towards too many tokens.
 _TOKEN = re.compile(rf"[{CJK}]|[A-Za-z]{{1,7}}|[^\W{CJK}A-Za-z]{{1,3}}|\S")
 
@@ -19,6 +20,7 @@ class HostedModel:
 
     def __init__(self, registry: Database, config: Config) -> None:
         self.service = MeteredEmbedder(registry, config)
+        self._rejected_in_a_row = 0
         self.name = f"{self.service.provider.name}: {self.service.model}"
         # Two servers may know different models by one name. An address may hold a password.
         self.key = f"{self.name} at {content_id(config['embedder.base_url'] or '')[:8]}"
@@ -36,12 +38,16 @@ class HostedModel:
         try:
             for vector in self.service.embed(texts):
                 done += 1
+                self._rejected_in_a_row = 0
                 yield vector
             if done:
                 self.service.ledger.record_success()
         except InputRejected as error:
             rest = texts[done:]
             if len(rest) == 1:
+                self._rejected_in_a_row += 1
+                if self._rejected_in_a_row >= _MOST_REJECTED:  # the fault is not in the texts
+                    raise ProviderError(f"Every text is rejected. {error}") from None
                 self.service.ledger.record_error(str(error), stalls=False)
                 yield b""
             else:

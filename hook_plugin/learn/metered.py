@@ -24,7 +24,7 @@ from hook_plugin.config import Config
 from hook_plugin.plugins import providers
 from hook_plugin.sources.scrub import REDACTED, scrub
 from hook_plugin.store.database import Database
-from hook_plugin.store.ledger import Ledger
+from hook_plugin.store.ledger import FAILURES_IN_A_ROW, Ledger
 
 ATTEMPTS = 3
 
@@ -114,6 +114,11 @@ class Metered(Generic[_Provider]):
     def _attempt(self, attempt: Callable[[ProviderSettings], _Result], most: int) -> _Result:
         settings = self.settings()
         entry = self.ledger.reserve(most, self.cap)
+        if entry is None and most > self.cap:
+            raise CapReached(
+                f"The cap of {self.cap:,} tokens is too low for the next call, which may take "
+                f"{most:,}. Work waits until you raise {self.service}.daily_tokens."
+            )
         if entry is None:
             raise CapReached(
                 f"The cap is reached: {self.ledger.used():,} of {self.cap:,} tokens were used in "
@@ -148,6 +153,14 @@ class MeteredLLM(Metered[LLM]):
     def worst_case(self, prompt: Prompt) -> int:
         asked = most_tokens(prompt.system + prompt.text + json.dumps(prompt.schema))
         return (asked + _TOKENS_AROUND_A_PROMPT + prompt.max_tokens) * self.provider.requests
+
+    def give_up_on_one(self, reason: str) -> None:
+        """A model that fails on everything must not be paid to fail on the whole backlog."""
+        if (failures := self.ledger.count_failure()) >= FAILURES_IN_A_ROW:
+            raise ProviderError(
+                f"{failures} requests in a row gave nothing: {reason}. "
+                "If this goes on, set llm.model to another."
+            )
 
     def can_afford(self, prompt: Prompt) -> bool:
         return self.ledger.used() + self.worst_case(prompt) <= self.cap

@@ -2,40 +2,27 @@
 
 import re
 from collections.abc import Container
-from itertools import combinations, dropwhile, groupby, pairwise, takewhile
+from itertools import combinations, groupby, pairwise
 
 from hook_plugin.learn.alignment import Token, root_of
+from hook_plugin.learn.cues import (
+    ARTICLES,
+    CUES,
+    announces_a_change,
+    is_negated,
+    values,
+    without_asides,
+)
 from hook_plugin.words import stem, wordset
 
-_CUES = {
-    "changes": wordset("""
-        now longer anymore instead changed switched moved migrated replaced renamed rebranded
-        bumped raised lowered increased reduced upgraded dropped removed stopped stop gone went
-        ditched swapped cut extended shortened doubled halved scrapped retired disabled lifted
-        become became converted ported deleted
-    """),
-    "adds": wordset("also too well alongside another second additional extra addition both plus"),
-    "excepts": wordset("only except exception unlike unless exempt stays stay still but"),
-}
-_LEAVES_IT_STANDING = re.compile(
-    r"\b(?:also|too(?= \W|$)|as well|alongside|besides|in addition|additional(?:ly)?|extra|another"
-    r"|a (?:second|third)|on top of|except|exception|exempt|unlike|unless)\b"
-)
-_NEGATIONS = wordset(
-    "no not never dont doesnt cant cannot didnt havent hasnt isnt arent wont mustnt shouldnt stop stopped without"
-)
 _PREPOSITIONS = wordset("for in on at to from with under during when if of")
-_ENDS = wordset("longer instead")
-_NOT_YET = wordset("yet will ill next todo")
-_ARTICLES = wordset("a an the our")
 _COPULAS = wordset("is are")
 _TIMES = wordset("ms second minut hour day week month year")
 _LEAVES = wordset("from off of dropped ditched replaced replaces not stop stopped using use")
-_ASIDE_STARTS = wordset(", ; . ( — because since so")
 
 
 def features_of(earlier: list[Token], later: list[Token], common: Container[str]) -> set[str]:
-    old, new = _without_asides(earlier), _without_asides(later)
+    old, new = without_asides(earlier), without_asides(later)
     old_words, new_words = ({token.word for token in side} for side in (earlier, later))
     outline = [
         f"subjects {_subject(old)} {_subject(new)}",
@@ -45,16 +32,16 @@ def features_of(earlier: list[Token], later: list[Token], common: Container[str]
         f"narrowed {_narrowing(new)}",
         f"widened {_narrowing(old)}",
         f"slots {sorted({kind for kind, _ in _slots(old) & _slots(new)})}",
-        *(f"{kind}s {_values(old, kind)} {_values(new, kind)}" for kind in ("number", "name")),
+        *(f"{kind}s {values(old, kind)} {values(new, kind)}" for kind in ("number", "name")),
         f"values {_sorts(old)} {_sorts(new)}",
         f"counterpart {_counterpart(old, new)}",
         f"verbs {_verbs(old)} {_verbs(new)}",
         f"leads {_leads_agree(old, new)}",
         f"ends {old[-1].role if old else ''}",
         f"announced {announces_a_change(earlier, later)}",
-        f"negated {_is_negated(old)} {_is_negated(new)}",
+        f"negated {is_negated(old)} {is_negated(new)}",
         f"leaves {_leaves_a_value(new)}",
-        f"cues {[name for name, words in _CUES.items() if words & (new_words - old_words)]}",
+        f"cues {[name for name, words in CUES.items() if words & (new_words - old_words)]}",
     ]
     return {
         *outline,
@@ -64,63 +51,6 @@ def features_of(earlier: list[Token], later: list[Token], common: Container[str]
         *_grams("old", old, common),
         *_grams("new", later, common),
     }
-
-
-def plainly_stands(earlier: list[Token], later: list[Token]) -> bool:
-    """The cases that are not left to a model's judgement."""
-    announced = announces_a_change(earlier, later)
-    shared = [token for token in earlier if token.is_shared]
-    phrases = {token.phrase for token in shared} - {t.phrase for t in earlier if not t.is_shared}
-    names_it = phrases or any(token.kind == "name" for token in shared)
-    barely_related = len(shared) < 2 and not (announced and names_it)
-    says_nothing_new = all(token.is_shared or token.kind == "glue" for token in later)
-    is_flipped = _is_negated(earlier) != _is_negated(later)
-    return (
-        barely_related
-        or (says_nothing_new and not is_flipped and not _has_cue(earlier, later, _ENDS))
-        or (_has_own_subject(earlier) and _has_own_subject(later) and not _has_cue(earlier, later))
-        or _adds_or_excepts(earlier, later)
-    )
-
-
-def denies(later: list[Token]) -> bool:
-    """Whether it negates what it has in common with the other, or puts it off."""
-    return _is_negated(later) or any(token.word in _NOT_YET for token in later)
-
-
-def _has_own_subject(tokens: list[Token]) -> bool:
-    """Whether its opening noun phrase has a word or number that the other statement lacks."""
-    words = dropwhile(lambda token: token.word in _ARTICLES, tokens)
-    subject = takewhile(lambda token: token.phrase is not None or token.kind == "number", words)
-    return any(not token.is_shared and token.kind != "glue" for token in subject)
-
-
-def _has_cue(
-    earlier: list[Token], later: list[Token], cues: frozenset[str] = _CUES["changes"]
-) -> bool:
-    return bool(cues & ({token.word for token in later} - {token.word for token in earlier}))
-
-
-def _adds_or_excepts(earlier: list[Token], later: list[Token]) -> bool:
-    old, new = (
-        set(_LEAVES_IT_STANDING.findall(" ".join(token.word for token in side)))
-        for side in (earlier, later)
-    )
-    return bool(new - old)
-
-
-def announces_a_change(earlier: list[Token], later: list[Token]) -> bool:
-    """By a word of change, a negation, or another number."""
-    old, new = _without_asides(earlier), _without_asides(later)
-    other_number = False in _values(old, "number") and False in _values(new, "number")
-    return _has_cue(earlier, later) or other_number or _is_negated(old) != _is_negated(new)
-
-
-def _without_asides(tokens: list[Token]) -> list[Token]:
-    """Without the last clauses, if they have nothing to do with the other statement."""
-    last = max((at for at, token in enumerate(tokens) if token.is_shared), default=0)
-    ends = (at for at in range(last, len(tokens)) if tokens[at].word in _ASIDE_STARTS)
-    return tokens[: next(ends, None)]
 
 
 def _subject(tokens: list[Token]) -> str:
@@ -185,7 +115,7 @@ def _verbs(tokens: list[Token]) -> list[str]:
     """Whether its words outside noun phrases are the other's too, words of change, or neither."""
     verbs = (token for token in tokens if token.kind == "word" and token.phrase is None)
     return sorted(
-        {"same" if t.is_shared else "cue" if t.word in _CUES["changes"] else "own" for t in verbs}
+        {"same" if t.is_shared else "cue" if t.word in CUES["changes"] else "own" for t in verbs}
     )
 
 
@@ -194,7 +124,7 @@ def _leads_agree(old: list[Token], new: list[Token]) -> str:
     ours, theirs = (
         {
             before.word
-            for before, token in pairwise(each for each in side if each.word not in _ARTICLES)
+            for before, token in pairwise(each for each in side if each.word not in ARTICLES)
             if token.kind != "glue" and not token.is_shared and before.kind == "glue"
         }
         for side in (old, new)
@@ -213,18 +143,9 @@ def _slots(tokens: list[Token]) -> set[tuple[str, str]]:
     }
 
 
-def _values(tokens: list[Token], kind: str) -> list[bool]:
-    return sorted({token.is_shared for token in tokens if token.kind == kind})
-
-
 def _leaves_a_value(tokens: list[Token]) -> bool:
     """Whether it names the other's name or number as what was left behind."""
     return any(a.word in _LEAVES and b.is_shared and b.kind != "word" for a, b in pairwise(tokens))
-
-
-def _is_negated(tokens: list[Token]) -> bool:
-    last = max((at for at, token in enumerate(tokens) if token.is_shared), default=0)
-    return any(token.word in _NEGATIONS for token in tokens[:last])
 
 
 def _grams(side: str, tokens: list[Token], common: Container[str]) -> set[str]:

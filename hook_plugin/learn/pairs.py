@@ -11,7 +11,9 @@ import numpy as np
 from hook_plugin.learn.adapter import adapted
 from hook_plugin.learn.alignment import Token, aligned, marked, shares_a_subject
 from hook_plugin.learn.classifier import Verdict, word_model
-from hook_plugin.learn.pair_features import announces_a_change, denies, features_of, plainly_stands
+from hook_plugin.learn.cues import announces_a_change
+from hook_plugin.learn.pair_features import features_of
+from hook_plugin.learn.pair_rules import denies, plainly_replaces, plainly_stands
 
 if TYPE_CHECKING:
     from hook_plugin.providers.local import LocalEmbedder
@@ -22,9 +24,9 @@ LABELS = ("finishes", "keeps", "replaces")
 _WORDS_SHARE = 0.55
 # Most pairs only share a word by chance, and are not worth the model's time.
 _PLAINLY_KEEPS = 0.99
-# Taken from a label's score. An implied change looks much like a further detail.
-_IF_IMPLIED = 0.5
-_IF_RULED_OUT = 5.0
+# Added to a label's score. An implied change looks much like a further detail.
+_IF_IMPLIED = -0.5
+_IF_PLAIN = 4.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,12 +48,13 @@ class PairJudge:
 def weighed(
     old: list[Token], new: list[Token], words: np.ndarray, meaning: np.ndarray | None
 ) -> np.ndarray:
-    """The two models' scores as one, leaning towards keeping."""
+    """The two models' scores as one, with what the rules have to say."""
     scores = words if meaning is None else _WORDS_SHARE * words + (1 - _WORDS_SHARE) * meaning
-    caution = {
-        "finishes": _IF_RULED_OUT * denies(new),
-        "keeps": 0,
-        "replaces": _IF_RULED_OUT * plainly_stands(old, new)
-        + _IF_IMPLIED * (not announces_a_change(old, new)),
-    }
-    return np.asarray(scores - [caution[label] for label in LABELS])
+    if plainly_stands(old, new):
+        replaces = -_IF_PLAIN
+    elif plainly_replaces(old, new):
+        replaces = _IF_PLAIN
+    else:
+        replaces = 0 if announces_a_change(old, new) else _IF_IMPLIED
+    added = {"finishes": -_IF_PLAIN * denies(new), "keeps": 0, "replaces": replaces}
+    return np.asarray(scores + np.array([added[label] for label in LABELS]))

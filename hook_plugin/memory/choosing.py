@@ -15,13 +15,30 @@ from hook_plugin.providers.claude_command import find_claude
 from hook_plugin.store.registry import Registry
 
 
-def choose(home: Home, key: str, value: Any) -> None:
+def left_behind(config: Config, key: str, value: Any) -> list[str]:
+    """The settings that were meant for the provider that this one would replace."""
+    service, _, name = key.partition(".")
+    changes = name == "provider" and value not in (None, "none", "local", config[key])
+    if not changes or not config.calls_a_provider(service):
+        return []
+    keys = (f"{service}.{each}" for each in ("model", "base_url", "api_key_env"))
+    return [each for each in keys if config[each]]
+
+
+def choose(home: Home, key: str, value: Any) -> dict[str, str]:
+    """Gives the settings that were cleared, so that one service's key never goes to another."""
     names_a_key = key.endswith(".api_key_env")
     if names_a_key and value is not None and not is_a_variable(value):
         raise ConfigError(
             f"{key} takes the name of a variable, such as HOOKMEM_KEY, and never the key itself. "
             "Nothing was stored."
         )
+    cleared = {}
+    with suppress(ConfigError):
+        before = Config.load(home.config)
+        cleared = {each: before[each] for each in left_behind(before, key, value)}
+    for each in cleared:
+        set_value(home.config, each, None)
     if (key, value) == ("llm.provider", "claude-cli"):
         _record_account(home)
     set_value(home.config, key, value)
@@ -33,6 +50,7 @@ def choose(home: Home, key: str, value: Any) -> None:
         daemon_control.stop(home)  # it was started without that variable
     elif key.startswith("llm.") or key == "embedder.daily_tokens":
         client.request(str(home.path), "wake", seconds=0)
+    return cleared
 
 
 def _record_account(home: Home) -> None:

@@ -92,7 +92,8 @@ class Memory:
         workspace = self._workspace
         stores = workspace.every_store() if all_projects else workspace.own_stores()
         context = (workspace.home, workspace.registry, workspace.config)
-        meaning = meaning_of(query, *context) if stores else None
+        is_private = workspace.config.calls_a_provider("embedder") and workspace.is_excluded
+        meaning = meaning_of(query, *context) if stores and not is_private else None
         asked = Query(query, limit or -1, source, detail == "summary", history, meaning)
         return search(stores, asked, datetime.now(UTC), workspace.store(EVERYWHERE))
 

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hook_plugin.calls import ProviderError
-from hook_plugin.errors import StoreError
+from hook_plugin.config import Config
+from hook_plugin.errors import HookmemError, StoreError
 from hook_plugin.home import Home
 from hook_plugin.memory import consent, history
 from hook_plugin.memory.consent import Estimate
@@ -70,12 +71,13 @@ class Indexing:
         if not self._has_llm:
             return
         work = LLMWork(self._learner)
-        work.retry_bad_replies()
+        work.retry_bad_replies(self._paths)
         with self._until_it_must_wait("llm"):
             extraction = work.extract(lambda path: self._paths is None or path in self._paths)
             self._follow("Asking the LLM", extraction, work.backlog())
             self._digest()
             self._follow("Summarising", work.summarise_all(), 0)
+            work.llm.ledger.end_stall()
         self._digest()
 
     def consolidate(self, project: Project) -> list[str]:
@@ -110,12 +112,10 @@ class Indexing:
 
     @contextmanager
     def _until_it_must_wait(self, service: str) -> Iterator[None]:
-        ledger = Ledger(self.registry, service)
         try:
             yield
-            ledger.end_stall()
         except ProviderError as error:
-            ledger.record_error(str(error), stalls=True)
+            Ledger(self.registry, service).record_error(str(error), stalls=True)
             self.report.waiting[service] = str(error)
 
     def _follow(self, stage: str, units: Iterator[int], total: int) -> None:
@@ -125,5 +125,10 @@ class Indexing:
             for count in units:
                 done += count
                 self._progress(stage, done, max(total, done + 1))
+                if Config.load(self._learner.stores.home.config) != self._learner.config:
+                    raise HookmemError(
+                        "The settings changed, so this stopped. What was learned is kept; "
+                        "run the command again to go on."
+                    )
         finally:
             self._progress(stage, done, done)

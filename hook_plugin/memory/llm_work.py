@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from hook_plugin.errors import StoreError
 from hook_plugin.learn.learner import Learner
@@ -45,11 +45,11 @@ class LLMWork:
             outboxes = (self._stores.of(project).outbox for project in self.projects())
             return sum(outbox.count_waiting(self._choice) for outbox in outboxes)
 
-    def retry_bad_replies(self) -> None:
+    def retry_bad_replies(self, paths: Collection[str] | None) -> None:
         """A refusal would only be repeated."""
         for project in projects_open_to_llm(self._stores, self._config):
             with self._stores.unit():
-                if self._stores.of(project).outbox.retry([CUT_OFF, UNREADABLE]):
+                if self._stores.of(project).outbox.retry([CUT_OFF, UNREADABLE], paths):
                     self._consent.set_has_work(project, True)
 
     def extract(self, at_once: Callable[[str], bool] = lambda _: False) -> Iterator[int]:

@@ -43,6 +43,7 @@ class Evidence:
         """Overrule all that has retired it so far. What is said after that can retire it again."""
         with self._db.transaction():
             self._change(cell_id, "restored", self._supersession.last_challenged_at(cell_id))
+            self._topics.refresh(self._cell_of(cell_id) or 0)
 
     def set(
         self, passage_id: str, said_at: str, source: Source, statements: Sequence[Statement]
@@ -50,6 +51,7 @@ class Evidence:
         """Make these all that the passage stands for."""
         wanted = {evidence_id(passage_id, each.text): each for each in statements}
         held = dict(self._db.run("SELECT id, cell FROM evidence WHERE passage = ?", passage_id))
+        reworded = {text for statement in statements for text in statement.rewords}
         for gone in held.keys() - wanted.keys():
             rivals = self._supersession.rivals(held[gone])
             self._db.run("DELETE FROM evidence WHERE id = ?", gone)
@@ -67,9 +69,10 @@ class Evidence:
             if statement.topic_hint and own_id not in held:
                 self._topics.remove(number)
             self._db.run(
-                "INSERT OR REPLACE INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT OR REPLACE INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 *(own_id, number, passage_id, *said, *said_where),
-                *(len(gist_of(statement.text).words), statement.by_llm, statement.topic_hint),
+                *(len(gist_of(statement.text).words), statement.by_llm),
+                *(statement.text in reworded and not statement.by_llm, statement.topic_hint),
             )
             self._derive(number)
 
@@ -105,7 +108,7 @@ class Evidence:
             return None
         rows = self._db.run(
             "SELECT cell, (SELECT json_group_array(DISTINCT text) FROM evidence"
-            "  WHERE cell = near.cell AND (by_llm OR text = near.text OR id = near.id))"
+            "  WHERE cell = near.cell AND (reworded OR text = near.text OR id = near.id))"
             " FROM (SELECT number AS cell, id, text FROM cell_gists(?)"
             "  JOIN cells ON number = cell_gists.rowid ORDER BY rank LIMIT ?) AS near",
             *(" OR ".join(map(quoted, gist.words)), _REPEAT_CANDIDATES),
@@ -142,8 +145,9 @@ class Evidence:
         text, *wording = self._db.run(
             "SELECT text, type, said_by, source FROM evidence"
             " WHERE id IN (SELECT value FROM json_each(?))"
-            " ORDER BY said_by = 'user' DESC, by_llm DESC, fullness DESC, said_at DESC, id LIMIT 1",
-            json.dumps(ids),
+            " ORDER BY text IN (SELECT text FROM evidence WHERE cell = ? AND reworded),"
+            " said_by = 'user' DESC, fullness DESC, by_llm DESC, said_at DESC, id LIMIT 1",
+            *(json.dumps(ids), number),
         )[0]
         pinned = self._db.value(
             "SELECT value FROM changes JOIN evidence ON evidence.id = changes.evidence"

@@ -7,6 +7,8 @@ from hook_plugin.store.database import Database
 
 # A window that slides, so that midnight cannot double a day's spend.
 DAY_SECONDS = 86_400
+FAILURES_IN_A_ROW = 3
+
 _KEPT_SECONDS = 90 * DAY_SECONDS
 
 
@@ -52,7 +54,7 @@ class Ledger:
     def record_success(self) -> None:
         self._db.run(
             "INSERT INTO services (name, last_success_at) VALUES (?1, ?2)"
-            " ON CONFLICT DO UPDATE SET last_success_at = ?2, stalled_since = NULL",
+            " ON CONFLICT DO UPDATE SET last_success_at = ?2, stalled_since = NULL, failures = 0",
             *(self._service, time.time()),
         )
 
@@ -64,8 +66,17 @@ class Ledger:
             *(self._service, message, time.time(), time.time() if stalls else None),
         )
 
+    def count_failure(self) -> int:
+        """How many jobs in a row were given up."""
+        sql = "INSERT INTO services (name, failures) VALUES (?, 1) ON CONFLICT DO UPDATE"
+        return int(
+            self._db.value(f"{sql} SET failures = failures + 1 RETURNING failures", self._service)
+        )
+
     def end_stall(self) -> None:
+        """Nothing waits any longer. That does not count if it is because all was given up."""
         self._db.run(
-            "UPDATE services SET stalled_since = NULL WHERE name = ? AND stalled_since NOT NULL",
-            self._service,
+            "UPDATE services SET stalled_since = NULL"
+            " WHERE name = ? AND stalled_since NOT NULL AND failures < ?",
+            *(self._service, FAILURES_IN_A_ROW),
         )

@@ -76,11 +76,15 @@ class Outbox:
         sql = "SELECT llm_problem, count(*) FROM passages WHERE llm_problem NOT NULL GROUP BY 1"
         return dict(self._db.run(sql))
 
-    def retry(self, reasons: Iterable[str]) -> bool:
+    def retry(self, reasons: Iterable[str], paths: Iterable[str] | None) -> bool:
         """Let those that were set aside for these reasons wait again. False if there is none."""
-        sql = "UPDATE passages SET awaits_llm = 1, llm_problem = NULL WHERE llm_problem IN"
         return bool(
-            self._db.run(f"{sql} (SELECT value FROM json_each(?)) RETURNING 1", _listed(reasons))
+            self._db.run(
+                "UPDATE passages SET awaits_llm = 1, llm_problem = NULL"
+                " WHERE llm_problem IN (SELECT value FROM json_each(?1))"
+                " AND (?2 IS NULL OR path IN (SELECT value FROM json_each(?2))) RETURNING 1",
+                *(_listed(reasons), _listed(paths)),
+            )
         )
 
     def may_show(self, choice: int, cell_id: str) -> bool:

@@ -100,6 +100,7 @@ PROJECT_MIGRATIONS = (
     CREATE INDEX passages_to_compare ON passages (number) WHERE uncompared;
     UPDATE passages SET awaits_llm = NOT withdrawn, uncompared = findings NOT NULL;
     ALTER TABLE evidence ADD COLUMN by_llm INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE evidence ADD COLUMN reworded INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE evidence ADD COLUMN topic_hint TEXT NOT NULL DEFAULT '';
 
     -- Two pieces of evidence that cannot both hold, or if not `sure` may not. Dates settle it.
@@ -160,7 +161,7 @@ REGISTRY_MIGRATIONS = (
     CREATE INDEX spending_by_time ON spending (at);
     CREATE TABLE services (
         name TEXT PRIMARY KEY, last_success_at REAL, last_error TEXT, last_error_at REAL,
-        stalled_since REAL
+        stalled_since REAL, failures INTEGER NOT NULL DEFAULT 0
     );
     -- Each time that llm.provider changed. Consent is given to one choice.
     CREATE TABLE llm_choices (

@@ -73,13 +73,21 @@ class Topics:
         return topic_id
 
     def rename(self, topic_id: str, name: str, key: str, by_llm: bool) -> None:
-        """An LLM's name stays, and so does the old one if the new one is taken."""
+        """The old name stays if the new one is taken."""
         for summary in self._db.column(
             "UPDATE OR IGNORE topics SET name = ?, key = ?, named_by_llm = ?"
-            " WHERE id = ? AND NOT named_by_llm RETURNING summary",
+            " WHERE id = ? RETURNING summary",
             *(name, key, by_llm, topic_id),
         ):
             self._index(topic_id, name, summary)
+
+    def hints(self, topic_id: str) -> list[str]:
+        """The names that an LLM gave for its current cells."""
+        return self._db.column(
+            "SELECT DISTINCT topic_hint FROM cells JOIN evidence ON cell = number"
+            " WHERE topic = ? AND status = 'current' AND topic_hint != '' ORDER BY cells.said_at",
+            topic_id,
+        )
 
     def add(self, number: int, topic_id: str) -> None:
         self._db.run("UPDATE cells SET topic = ? WHERE number = ?", topic_id, number)
@@ -105,6 +113,11 @@ class Topics:
                 self._db.run("UPDATE topics SET summary = '', due = 1 WHERE id = ?", topic_id)
                 self._keywords.drop(topic_id)
             self._check_due(topic_id)
+
+    def refresh(self, number: int) -> None:
+        """A cell is back, and its topic's summary must say so."""
+        sql = "UPDATE topics SET due = 1 WHERE id = ? AND summary != ''"
+        self._db.run(sql, self.of_cell(number))
 
     def centres(self, model: str) -> dict[str, bytes | None]:
         """None for one that must be worked out again."""

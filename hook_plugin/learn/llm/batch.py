@@ -5,15 +5,16 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 
 from hook_plugin.calls import Prompt, Reply
+from hook_plugin.learn.findings import Findings
 from hook_plugin.learn.llm import merging
 from hook_plugin.learn.llm.excerpts import Excerpt
 from hook_plugin.learn.llm.merging import Extraction
-from hook_plugin.learn.llm.prompts import extraction_prompt
+from hook_plugin.learn.llm.prompts import Draft, extraction_prompt
 from hook_plugin.learn.llm.replies import Proposed, proposed_cells
+from hook_plugin.learn.llm.support import Support
 from hook_plugin.learn.pairs import PairJudge
-from hook_plugin.learn.prose import sentences_of
 from hook_plugin.learn.settling import Settling
-from hook_plugin.records import Cell, CellType, Speaker, Statement, Status, TurnKind
+from hook_plugin.records import Cell, CellType, Speaker, Statement, Status
 from hook_plugin.store.evidence import evidence_id
 from hook_plugin.store.store import Store
 from hook_plugin.words import content_words, gist_of
@@ -22,80 +23,120 @@ _MAX_KNOWN = 20
 _MAX_TOPICS = 30
 _NEAREST_PER_PASSAGE = 8
 _QUERY_WORDS = 120
-# The share of a draft's words that the LLM must have been sent for its silence to count.
+# The share of a draft's words that the LLM must have been sent for it to be shown the draft.
 _SHOWN = 0.8
-_PERSONS_TURNS = (TurnKind.PROMPT, TurnKind.ANSWER, TurnKind.REJECTION)
 
 
 class Batch:
-    def __init__(self, store: Store, choice: int, excerpts: Sequence[Excerpt]) -> None:
+    def __init__(
+        self, store: Store, settling: Settling, choice: int, excerpts: Sequence[Excerpt]
+    ) -> None:
         self.excerpts = {f"p{at}": each for at, each in enumerate(excerpts, start=1)}
         nearest = _nearest_cells(store, choice, excerpts)
         self._known = {f"c{at}": cell for at, cell in enumerate(nearest, start=1)}
+        # A draft may rest on words that were cut, or that an earlier request held.
+        sent = content_words(" ".join(each.text for each in excerpts))
+        shown = [
+            Draft(label, draft)
+            for label, each in self.excerpts.items()
+            for draft in settling.drafts(each.passage.id)
+            if _is_among(draft, sent)
+        ]
+        self._drafts = {f"d{at}": draft for at, draft in enumerate(shown, start=1)}
         topics = store.outbox.topic_names(choice, _MAX_TOPICS)
-        self.prompt: Prompt = extraction_prompt(self.excerpts, self._known, topics)
+        self.prompt: Prompt = extraction_prompt(self.excerpts, self._drafts, self._known, topics)
 
     def apply(self, reply: Reply, store: Store, settling: Settling, judge: PairJudge) -> None:
         """Raises BadReply, having stored nothing."""
-        proposed, finished = proposed_cells(reply, list(self.excerpts), self._known)
-        passages = {label: each.passage for label, each in self.excerpts.items()}
-        drafts = {label: settling.drafts(passage.id) for label, passage in passages.items()}
-        cells = [self._checked(cell, drafts, store) for cell in proposed]
-        sent = content_words(" ".join(each.text for each in self.excerpts.values()))
+        answer = proposed_cells(reply, list(self.excerpts), {*self._known, *self._drafts})
+        ids = {label: each.passage.id for label, each in self.excerpts.items()}
+        supports = {label: self._support(label, store, settling) for label in ids}
+        cells = [self._checked(cell, supports) for cell in answer.cells]
 
         extractions, new = {}, []
-        for label, passage in passages.items():
-            before = Extraction.from_json(store.outbox.extraction(passage.id))
-            own = [cell.statement for cell in cells if cell.passage == label]
-            shown = [draft for draft in drafts[label] if _is_among(draft, sent)]
-            extractions[passage.id] = Extraction(
-                len(passage.steps),
-                tuple({said.text: said for said in (*before.statements, *own)}.values()),
-                tuple(dict.fromkeys([*before.reviewed, *shown])),
-            )
-            statements = merging.merged(drafts[label], extractions[passage.id])
-            new.append((passage, [said for said in statements if said.by_llm]))
+        for label, passage_id in ids.items():
+            before = Extraction.from_json(store.outbox.extraction(passage_id))
+            extractions[label] = self._extraction(label, before, cells, answer.is_whole)
+            statements = merging.merged(settling.drafts(passage_id), extractions[label])
+            own = [each for each in statements if each.by_llm and not supports[label].borrows(each)]
+            new.append((self.excerpts[label].passage, own))
 
         settling.compare(new, judge)
         for cell in cells:
-            ours = evidence_id(passages[cell.passage].id, cell.statement.text)
-            settling.links.add_conflict([ours], list(self._replaced(cell, drafts, store)), True)
-        for task, label in finished:
-            if self._known[task].type is CellType.TASK:
-                evidence = store.evidence.of(self._known[task].id)
-                settling.links.add_completion(evidence, passages[label].id)
+            ours = evidence_id(ids[cell.passage], cell.statement.text)
+            settling.links.add_conflict([ours], list(self._replaced(cell, store)), sure=True)
+        for label, passage in answer.finished:
+            task = self._known.get(label)
+            if (
+                task
+                and task.type is CellType.TASK
+                and supports[passage].bears_out_finish(task.text)
+            ):
+                settling.links.add_completion(store.evidence.of(task.id), ids[passage])
         with settling.transaction():
-            for passage_id, extraction in extractions.items():
-                store.outbox.record(passage_id, extraction.to_json(), extraction.steps)
-                settling.include(passage_id)
+            for label, extraction in extractions.items():
+                store.outbox.record(ids[label], extraction.to_json(), extraction.steps)
+                settling.include(ids[label])
 
-    def _checked(
-        self, cell: Proposed, drafts: dict[str, list[Statement]], store: Store
-    ) -> Proposed:
-        """Under the passage whose draft it plainly rewords, and with the speaker that fits."""
-        covered = [
-            label
-            for label in (cell.passage, *drafts)
-            if label not in cell.replaces
-            and any(merging.covers(cell.statement, draft) for draft in drafts[label])
+    def _support(self, label: str, store: Store, settling: Settling) -> Support:
+        """A yes to a proposal comes in the exchange after it."""
+        passage = self.excerpts[label].passage
+        later = (found for _, found in store.passages.findings_after(passage.id, 1))
+        nearby = [said for found in later for said in Findings.from_json(found).statements]
+        return Support(passage, [*settling.drafts(passage.id), *nearby])
+
+    def _checked(self, cell: Proposed, supports: dict[str, Support]) -> Proposed:
+        """Under the passage of the draft that it restates, with the speaker that fits."""
+        named = [self._drafts[each] for each in cell.rewords if each in self._drafts]
+        said = replace(cell.statement, rewords=tuple(draft.statement.text for draft in named))
+        restated = [
+            draft.passage
+            for label, draft in self._drafts.items()
+            if label not in cell.replaces and merging.restates(said, draft.statement)
         ]
-        label = next(iter(covered), cell.passage)
-        speaker = _speaker(cell.statement, self.excerpts[label], store)
-        return Proposed(replace(cell.statement, said_by=speaker), label, cell.replaces)
+        passage = cell.passage if cell.passage in restated else next(iter(restated), cell.passage)
+        support = supports[passage]
+        said = replace(said, said_by=support.speaker(said))
+        offered: dict[str, Cell | Statement] = {
+            **self._known,
+            **{label: draft.statement for label, draft in self._drafts.items()},
+        }
+        replaced = (offered[label].text for label in cell.replaces)
+        if not all(support.bears_out_change(said, text) for text in replaced):
+            said = replace(said, said_by=Speaker.ASSISTANT)
+        return replace(cell, statement=said, passage=passage)
 
-    def _replaced(
-        self, cell: Proposed, drafts: dict[str, list[Statement]], store: Store
-    ) -> Iterator[str]:
-        words = content_words(cell.statement.text)
+    def _extraction(
+        self, label: str, before: Extraction, cells: list[Proposed], is_whole: bool
+    ) -> Extraction:
+        own = [cell for cell in cells if cell.passage == label]
+        drafts = {
+            key: each.statement for key, each in self._drafts.items() if each.passage == label
+        }
+        # Within one passage there are no dates to settle a conflict.
+        overruled = [
+            drafts[key]
+            for cell in own
+            for key in cell.replaces
+            if key in drafts
+            and cell.statement.said_by is not Speaker.ASSISTANT
+            and not merging.restates(cell.statement, drafts[key])
+            and content_words(cell.statement.text) & content_words(drafts[key].text)
+        ]
+        statements = (*before.statements, *(cell.statement for cell in own))
+        return Extraction(
+            len(self.excerpts[label].passage.steps),
+            tuple({said.text: said for said in statements}.values()),
+            tuple(dict.fromkeys([*before.reviewed, *(drafts.values() if is_whole else ())])),
+            (*before.overruled, *overruled),
+        )
+
+    def _replaced(self, cell: Proposed, store: Store) -> Iterator[str]:
         for label in cell.replaces:
-            if label in self._known:
+            if draft := self._drafts.get(label):
+                yield evidence_id(self.excerpts[draft.passage].passage.id, draft.statement.text)
+            else:
                 yield from store.evidence.of(self._known[label].id)
-            elif label != cell.passage and drafts[label]:
-                shared = {
-                    each.text: len(words & content_words(each.text)) for each in drafts[label]
-                }
-                if shared[nearest := max(shared, key=shared.__getitem__)]:
-                    yield evidence_id(self.excerpts[label].passage.id, nearest)
 
 
 def _nearest_cells(store: Store, choice: int, excerpts: Sequence[Excerpt]) -> list[Cell]:
@@ -120,26 +161,3 @@ def _nearest_cells(store: Store, choice: int, excerpts: Sequence[Excerpt]) -> li
 def _is_among(draft: Statement, sent: set[str]) -> bool:
     words = content_words(draft.text)
     return len(words & sent) >= _SHOWN * len(words)
-
-
-def _speaker(statement: Statement, excerpt: Excerpt, store: Store) -> Speaker:
-    """Only the person can retire their own rule, so an LLM's word for who spoke is not enough."""
-    if statement.said_by is Speaker.ASSISTANT:
-        return Speaker.ASSISTANT
-    steps = excerpt.passage.steps
-    lines = (
-        line for step in steps if step.kind in _PERSONS_TURNS for line in step.text.split("\n")
-    )
-    sentences = (sentence for line in lines for sentence in sentences_of(line))
-    stated = content_words(" ".join(each for each in sentences if not each.endswith(("?", "？"))))
-    replied = content_words(" ".join(s.text for s in steps if s.kind not in _PERSONS_TURNS))
-    words = content_words(statement.text)
-    if statement.said_by is Speaker.USER and len(words & stated) > len(words & replied - stated):
-        return Speaker.USER
-
-    passage_id = excerpt.passage.id
-    nearby = [store.passages.findings(passage_id)]
-    nearby += [found for _, found in store.passages.findings_after(passage_id, 1)]
-    consents = any(step.kind in (TurnKind.ANSWER, TurnKind.PLAN) for step in steps)
-    consents = consents or any(found and found.get("agrees") for found in nearby)
-    return Speaker.AGREED if consents else Speaker.ASSISTANT

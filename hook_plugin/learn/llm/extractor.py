@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from hook_plugin.calls import InputRejected, ProviderError
+from hook_plugin.errors import StoreError
 from hook_plugin.learn.learner import Learner
 from hook_plugin.learn.llm.batch import Batch
 from hook_plugin.learn.llm.excerpts import MAX_REQUEST_BYTES, Excerpt
 from hook_plugin.learn.llm.merging import Extraction
-from hook_plugin.learn.llm.replies import CUT_OFF, BadReply
+from hook_plugin.learn.llm.replies import BadReply
 from hook_plugin.learn.metered import MeteredLLM
 from hook_plugin.learn.pairs import PairJudge
 from hook_plugin.learn.settling import Settling
@@ -15,9 +16,6 @@ from hook_plugin.records import Project
 from hook_plugin.store.store import Store
 
 MAX_PASSAGES = 12
-
-# A model that fails on everything must not be paid to fail on the whole backlog.
-_FAILURES_IN_A_ROW = 3
 
 
 class Extractor:
@@ -28,7 +26,6 @@ class Extractor:
         self._llm = llm
         self._choice = choice
         self._most_passages = MAX_PASSAGES
-        self._failures = 0
 
     def step(self, project: Project, transcript: str) -> int | None:
         """Make at most one request. Gives how many passages are done with: None if none waited."""
@@ -40,8 +37,10 @@ class Extractor:
             self._send(project, batch)
         except (BadReply, InputRejected) as error:
             return self._narrow_down(project, batch, str(error))
+        except StoreError as error:  # so that the reply is not paid for again and again
+            raise ProviderError(f"A reply could not be stored. {error}") from error
         self._llm.ledger.record_success()
-        self._most_passages, self._failures = min(self._most_passages * 2, MAX_PASSAGES), 0
+        self._most_passages = min(self._most_passages * 2, MAX_PASSAGES)
         self._report.llm_passages += len(batch.excerpts)
         return len(batch.excerpts)
 
@@ -61,10 +60,11 @@ class Extractor:
                     store.outbox.record(passage.id, read.to_json(), read.steps)
                 elif size <= MAX_REQUEST_BYTES:
                     excerpts.append(excerpt)
-        batch = Batch(store, self._choice, excerpts)
+        settling = Settling(self._stores, store.project)
+        batch = Batch(store, settling, self._choice, excerpts)
         while len(excerpts) > 1 and not self._llm.can_afford(batch.prompt):
             excerpts = excerpts[: len(excerpts) // 2]
-            batch = Batch(store, self._choice, excerpts)
+            batch = Batch(store, settling, self._choice, excerpts)
         return batch
 
     def _send(self, project: Project, batch: Batch) -> None:
@@ -88,11 +88,5 @@ class Extractor:
             return 0
         with self._stores.unit():
             self._stores.of(project).outbox.set_aside(batch.excerpts["p1"].passage.id, reason)
-        self._failures += 1
-        if self._failures >= _FAILURES_IN_A_ROW:
-            advice = "one that thinks less" if reason == CUT_OFF else "another"
-            raise ProviderError(
-                f"{self._failures} passages in a row gave nothing ({reason}). "
-                f"If this goes on, set llm.model to {advice}."
-            )
+        self._llm.give_up_on_one(reason)
         return 1

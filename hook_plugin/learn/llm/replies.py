@@ -36,31 +36,36 @@ class Proposed:
     statement: Statement
     passage: str
     replaces: tuple[str, ...]
+    rewords: tuple[str, ...]
 
 
-def proposed_cells(
-    reply: Reply, passages: Sequence[str], known: Container[str]
-) -> tuple[list[Proposed], list[tuple[str, str]]]:
-    """The cells, and each finished task with its passage."""
+@dataclass(frozen=True, slots=True)
+class Answer:
+    cells: list[Proposed]
+    finished: list[tuple[str, str]]  # a task and its passage
+    # False if a cell was dropped for naming no passage of ours. It may have stood for a draft.
+    is_whole: bool
+
+
+def proposed_cells(reply: Reply, passages: Sequence[str], offered: Container[str]) -> Answer:
     answer = _answer(reply, "cells", list)
-    cells = []
+    cells, is_whole = [], True
     for given in _objects(answer["cells"]):
         text = _fitted(_line(given.get("text")))
-        # With one passage there is no need to name it.
-        passage = _label(given.get("passage")) or (passages[0] if len(passages) == 1 else "")
+        passage = _passage(given, passages)
+        is_whole = is_whole and (passage in passages or not text)
         if len(content_words(text)) > 1 and passage in passages:
-            named = given.get("replaces")
-            labels = map(_label, named if isinstance(named, list) else [named])
-            replaces = tuple(each for each in labels if each in known or each in passages)
-            cells.append(Proposed(_statement(text, given), passage, replaces))
+            replaces, rewords = (
+                _labels(given.get(key), offered) for key in ("replaces", "rewords")
+            )
+            cells.append(Proposed(_statement(text, given), passage, replaces, rewords))
     finished = [
-        (_label(given.get("task")), _label(given.get("passage")))
+        (task, passage)
         for given in _objects(answer.get("finished"))
+        if (passage := _passage(given, passages)) in passages
+        for task in _labels(given.get("task"), offered)
     ]
-    return (
-        cells[: _CELLS_PER_PASSAGE * len(passages)],
-        [(task, passage) for task, passage in finished if task in known and passage in passages],
-    )
+    return Answer(cells[: _CELLS_PER_PASSAGE * len(passages)], finished, is_whole)
 
 
 def proposed_summary(reply: Reply) -> str:
@@ -138,3 +143,14 @@ def _line(value: Any) -> str:
 
 def _label(value: Any) -> str:
     return "" if value is None else str(value).strip(" []").lower()
+
+
+def _labels(value: Any, offered: Container[str]) -> tuple[str, ...]:
+    labels = map(_label, value if isinstance(value, list) else [value])
+    return tuple(label for label in labels if label in offered)
+
+
+def _passage(given: dict[str, Any], passages: Sequence[str]) -> str:
+    """With one passage there is no need to name it."""
+    label = _label(given.get("passage")) or (passages[0] if len(passages) == 1 else "")
+    return f"p{label}" if label.isdecimal() else label

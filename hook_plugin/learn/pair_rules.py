@@ -1,0 +1,104 @@
+"""The pairs of statements that are too plain to leave to a model's judgement."""
+
+import re
+from itertools import dropwhile, takewhile
+
+from hook_plugin.learn.alignment import Token
+from hook_plugin.learn.cues import (
+    ARTICLES,
+    CUES,
+    announces_a_change,
+    has_cue,
+    is_negated,
+    without_asides,
+)
+from hook_plugin.words import wordset
+
+_LEAVES_IT_STANDING = re.compile(
+    r"\b(?:also|too(?= \W|$)|as well|alongside|besides|in addition|additional(?:ly)?|extra|another"
+    r"|a (?:second|third)|on top of|except|exception|exempt|unlike|unless)\b"
+)
+_ENDS = wordset("longer instead")
+_NOT_YET = wordset("yet will ill next todo")
+# A statement's outline, in which S is a run of shared words and N one of its own.
+_LEFT_BEHIND = re.compile(
+    r"(?:we |weve |i |have |now )*(?:"
+    r"(?:switched|moved|migrated) (?:S )?(?:from|off) S (?:over )?to N"
+    r"|(?:dropped|ditched|removed|stop(?:ped)? using|no longer use|dont use) S(?: anymore)?"
+    r"|(?:replaced|swapped) S (?:with|by|for) N"
+    r"|(?:use|using) N (?:now )?(?:, )?(?:instead of|not) S"
+    r")(?: now)?(?: (?:for|in|as) S)?"
+)
+
+
+def plainly_replaces(earlier: list[Token], later: list[Token]) -> bool:
+    """It names what is left behind, or reverses the very words, or changes only a number."""
+    old, new = without_asides(earlier), without_asides(later)
+    own = [t for t in new if not (t.is_shared or t.kind == "glue" or t.word in CUES["changes"])]
+    says_all_again = all(token.is_shared or token.kind == "glue" for token in old)
+    if not own and says_all_again and is_negated(old) != is_negated(new):
+        return True
+    if is_negated(old):
+        return False
+    outline = _outline(new)
+    if _LEFT_BEHIND.fullmatch(outline):
+        return outline.count("S") == 1 or not _has_own_subject(old)
+    only_a_number = [token.kind for token in own] == ["number"] and not is_negated(new)
+    return bool(only_a_number and _units(old) & _units(new) and not _has_own_subject(old))
+
+
+def _outline(tokens: list[Token]) -> str:
+    marks = (
+        t.word if t.kind == "glue" or t.word in CUES["changes"] else "S" if t.is_shared else "N"
+        for t in tokens
+        if t.word not in (*ARTICLES, ".")
+    )
+    return re.sub(r"\b([SN])(?: \1\b)+", r"\1", " ".join(marks))
+
+
+def _units(tokens: list[Token]) -> set[tuple[str, int]]:
+    """The shared words beside each number that differs, with their side."""
+    return {
+        (tokens[at + side].word, side)
+        for at, token in enumerate(tokens)
+        for side in (-1, 1)
+        if token.kind == "number" and not token.is_shared and 0 <= at + side < len(tokens)
+        if tokens[at + side].is_shared
+    }
+
+
+def plainly_stands(earlier: list[Token], later: list[Token]) -> bool:
+    """The cases that are not left to a model's judgement."""
+    announced = announces_a_change(earlier, later)
+    shared = [token for token in earlier if token.is_shared]
+    phrases = {token.phrase for token in shared} - {t.phrase for t in earlier if not t.is_shared}
+    names_it = phrases or any(token.kind == "name" for token in shared)
+    barely_related = len(shared) < 2 and not (announced and names_it)
+    says_nothing_new = all(token.is_shared or token.kind == "glue" for token in later)
+    is_flipped = is_negated(earlier) != is_negated(later)
+    return (
+        barely_related
+        or (says_nothing_new and not is_flipped and not has_cue(earlier, later, _ENDS))
+        or (_has_own_subject(earlier) and _has_own_subject(later) and not has_cue(earlier, later))
+        or _adds_or_excepts(earlier, later)
+    )
+
+
+def denies(later: list[Token]) -> bool:
+    """Whether it negates what it has in common with the other, or puts it off."""
+    return is_negated(later) or any(token.word in _NOT_YET for token in later)
+
+
+def _has_own_subject(tokens: list[Token]) -> bool:
+    """Whether its opening noun phrase has a word or number that the other statement lacks."""
+    words = dropwhile(lambda token: token.word in ARTICLES, tokens)
+    subject = takewhile(lambda token: token.phrase is not None or token.kind == "number", words)
+    return any(not token.is_shared and token.kind != "glue" for token in subject)
+
+
+def _adds_or_excepts(earlier: list[Token], later: list[Token]) -> bool:
+    old, new = (
+        set(_LEAVES_IT_STANDING.findall(" ".join(token.word for token in side)))
+        for side in (earlier, later)
+    )
+    return bool(new - old)
