@@ -283,7 +283,7 @@ def test_an_opposite_rule_is_not_a_repeat(machine):
     machine.say("Always squash commits before merging.")
     machine.say("Never squash commits before merging.", "two", day="2026-04-06")
 
-    assert [cell.repeats for cell in machine.cells()] == [1, 1]
+    assert [cell.repeats for cell in machine.cells(history=True)] == [1, 1]
 
 
 def test_the_assistant_restating_a_cell_does_not_strengthen_it(machine):

@@ -36,6 +36,7 @@ def changed(machine):
     [
         (OLD, NEW),
         ("We use Jest for all unit tests.", "We switched from Jest to Vitest for unit tests."),
+        ("We always deploy on Heroku.", "We moved from Heroku to Fly.io."),
         ("Always squash commits before merging.", "Never squash commits before merging."),
     ],
 )
@@ -223,3 +224,42 @@ def test_talk_of_a_task_does_not_finish_it(machine, report):
     machine.index(finishing(machine, report))
 
     assert machine.statuses()[TASK] == "current"
+
+
+@pytest.mark.parametrize("which", ["machine", "plain"])
+def test_different_facts_about_one_subject_all_stay(request, which):
+    machine = request.getfixturevalue(which)
+    facts = [
+        "The billing service is written in Go.",
+        "The billing service listens on port 7010.",
+        "The billing service stores invoices in Postgres.",
+        "Never deploy the billing service on Fridays.",
+        "The billing service logs to Datadog.",
+        "The billing service is written in Go.",
+    ]
+    for month, fact in enumerate(facts, start=1):
+        tell(machine, fact, f"2026-0{month}-05")
+
+    assert machine.statuses() == dict.fromkeys(facts, "current")
+
+
+def test_a_passage_that_made_no_cell_is_outdated_all_the_same(machine):
+    tell(machine, "The nightly build fails when it takes more than 20 minutes.", JANUARY)
+    assert machine.cells() == []
+    new = "We decided that the nightly build fails when it takes more than 45 minutes."
+
+    tell(machine, new, FEBRUARY)
+
+    first, *rest = machine.search("nightly build 20 minutes")
+    assert first.text == new
+    assert [item.successor for item in rest if "20 minutes" in item.text] == [first.id]
+
+
+def test_a_bug_report_does_not_retire_the_rule_that_it_breaks(machine):
+    rule = "Prices must always be shown with two decimals."
+    tell(machine, rule, JANUARY)
+    chat = machine.conversation("bug", day=FEBRUARY).user("prices are shown with five decimals??")
+
+    machine.index(chat.edit("price.ts").user("The prices are still shown with five decimals."))
+
+    assert machine.statuses()[rule] == "current"

@@ -18,6 +18,7 @@ _NEGATIONS = wordset("""
     stopped without
 """)
 _ASIDE_STARTS = wordset(", ; . ( — because since so")
+PREPOSITIONS = wordset("for in on at to from with under during when if of")
 ARTICLES = wordset("a an the our")
 
 
@@ -26,6 +27,11 @@ def announces_a_change(earlier: list[Token], later: list[Token]) -> bool:
     old, new = without_asides(earlier), without_asides(later)
     other_number = False in values(old, "number") and False in values(new, "number")
     return has_cue(earlier, later) or other_number or is_negated(old) != is_negated(new)
+
+
+def names_a_change(earlier: list[Token], later: list[Token]) -> bool:
+    """A mere "now" may as well bring in something further."""
+    return has_cue(earlier, later, CUES["changes"] - {"now"})
 
 
 def has_cue(
@@ -37,7 +43,12 @@ def has_cue(
 def without_asides(tokens: list[Token]) -> list[Token]:
     """Without the last clauses, if they have nothing to do with the other statement."""
     last = max((at for at, token in enumerate(tokens) if token.is_shared), default=0)
-    ends = (at for at in range(last, len(tokens)) if tokens[at].word in _ASIDE_STARTS)
+    words = [*(token.word for token in tokens), ""]
+    ends = (
+        at
+        for at in range(last, len(tokens))
+        if words[at] in _ASIDE_STARTS and words[at + 1] not in PREPOSITIONS
+    )
     return tokens[: next(ends, None)]
 
 

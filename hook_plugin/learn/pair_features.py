@@ -8,6 +8,7 @@ from hook_plugin.learn.alignment import Token, root_of
 from hook_plugin.learn.cues import (
     ARTICLES,
     CUES,
+    PREPOSITIONS,
     announces_a_change,
     is_negated,
     values,
@@ -15,7 +16,6 @@ from hook_plugin.learn.cues import (
 )
 from hook_plugin.words import stem, wordset
 
-_PREPOSITIONS = wordset("for in on at to from with under during when if of")
 _COPULAS = wordset("is are")
 _TIMES = wordset("ms second minut hour day week month year")
 _LEAVES = wordset("from off of dropped ditched replaced replaces not stop stopped using use")
@@ -34,7 +34,7 @@ def features_of(earlier: list[Token], later: list[Token], common: Container[str]
         f"slots {sorted({kind for kind, _ in _slots(old) & _slots(new)})}",
         *(f"{kind}s {values(old, kind)} {values(new, kind)}" for kind in ("number", "name")),
         f"values {_sorts(old)} {_sorts(new)}",
-        f"counterpart {_counterpart(old, new)}",
+        f"counterpart {counterpart(old, new)}",
         f"verbs {_verbs(old)} {_verbs(new)}",
         f"leads {_leads_agree(old, new)}",
         f"ends {old[-1].role if old else ''}",
@@ -78,14 +78,14 @@ def _narrowing(tokens: list[Token]) -> list[str]:
     """Where it has a qualifier that the other lacks."""
     found = set()
     telling = [token for token in tokens if token.kind != "glue"]
-    if telling and tokens[0].word in _PREPOSITIONS and not telling[0].is_shared:
+    if telling and tokens[0].word in PREPOSITIONS and not telling[0].is_shared:
         found.add("opening")
     for at, token in enumerate(tokens):
         if token.is_shared and token.phrase is not None:
             if at and tokens[at - 1].phrase == token.phrase and not tokens[at - 1].is_shared:
                 found.add("before")
             rest = [each for each in tokens[at + 1 :] if each.kind != "glue"]
-            is_followed = rest and tokens[at + 1].word in _PREPOSITIONS and not rest[0].is_shared
+            is_followed = rest and tokens[at + 1].word in PREPOSITIONS and not rest[0].is_shared
             if is_followed and any(each.is_shared or each.kind == "number" for each in rest[1:]):
                 found.add("after")
     return sorted(found)
@@ -105,7 +105,7 @@ def _sorts(tokens: list[Token]) -> list[str]:
     return sorted(found)
 
 
-def _counterpart(old: list[Token], new: list[Token]) -> str:
+def counterpart(old: list[Token], new: list[Token]) -> str:
     """A replacement gives a value of the sort that it replaces. A detail seldom does."""
     lost, given = set(_sorts(old)), set(_sorts(new))
     return "none lost" if not lost else "given" if lost & given else "other" if given else "missing"

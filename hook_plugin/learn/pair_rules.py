@@ -7,7 +7,6 @@ from hook_plugin.learn.alignment import Token
 from hook_plugin.learn.cues import (
     ARTICLES,
     CUES,
-    announces_a_change,
     has_cue,
     is_negated,
     without_asides,
@@ -22,11 +21,11 @@ _ENDS = wordset("longer instead")
 _NOT_YET = wordset("yet will ill next todo")
 # A statement's outline, in which S is a run of shared words and N one of its own.
 _LEFT_BEHIND = re.compile(
-    r"(?:we |weve |i |have |now )*(?:"
+    r"(?:we |weve |i |have |now |always |from now on (?:, )?)*(?:"
     r"(?:switched|moved|migrated) (?:S )?(?:from|off) S (?:over )?to N"
     r"|(?:dropped|ditched|removed|stop(?:ped)? using|no longer use|dont use) S(?: anymore)?"
     r"|(?:replaced|swapped) S (?:with|by|for) N"
-    r"|(?:use|using) N (?:now )?(?:, )?(?:instead of|not) S"
+    r"|(?:use|using|S (?:with|in|on|to|as)) N (?:now |from now on )?(?:, )?(?:instead of|not) S"
     r")(?: now)?(?: (?:for|in|as) S)?"
 )
 
@@ -69,7 +68,7 @@ def _units(tokens: list[Token]) -> set[tuple[str, int]]:
 
 def plainly_stands(earlier: list[Token], later: list[Token]) -> bool:
     """The cases that are not left to a model's judgement."""
-    announced = announces_a_change(earlier, later)
+    announced = has_cue(earlier, later) or plainly_replaces(earlier, later)
     shared = [token for token in earlier if token.is_shared]
     phrases = {token.phrase for token in shared} - {t.phrase for t in earlier if not t.is_shared}
     names_it = phrases or any(token.kind == "name" for token in shared)
@@ -82,6 +81,14 @@ def plainly_stands(earlier: list[Token], later: list[Token]) -> bool:
         or (_has_own_subject(earlier) and _has_own_subject(later) and not has_cue(earlier, later))
         or _adds_or_excepts(earlier, later)
     )
+
+
+def shares_only_a_subject(earlier: list[Token]) -> bool:
+    """Then the later statement most often says another thing about it."""
+    old = without_asides(earlier)
+    shared = [at for at, token in enumerate(old) if token.is_shared]
+    is_one_phrase = shared[-1] - shared[0] == len(shared) - 1
+    return is_one_phrase and all(old[at].phrase is not None for at in shared)
 
 
 def denies(later: list[Token]) -> bool:

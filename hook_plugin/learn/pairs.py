@@ -11,9 +11,14 @@ import numpy as np
 from hook_plugin.learn.adapter import adapted
 from hook_plugin.learn.alignment import Token, aligned, marked, shares_a_subject
 from hook_plugin.learn.classifier import Verdict, word_model
-from hook_plugin.learn.cues import announces_a_change
+from hook_plugin.learn.cues import announces_a_change, names_a_change
 from hook_plugin.learn.pair_features import features_of
-from hook_plugin.learn.pair_rules import denies, plainly_replaces, plainly_stands
+from hook_plugin.learn.pair_rules import (
+    denies,
+    plainly_replaces,
+    plainly_stands,
+    shares_only_a_subject,
+)
 
 if TYPE_CHECKING:
     from hook_plugin.providers.local import LocalEmbedder
@@ -26,6 +31,11 @@ _WORDS_SHARE = 0.55
 _PLAINLY_KEEPS = 0.99
 # Added to a label's score. An implied change looks much like a further detail.
 _IF_IMPLIED = -0.5
+# And two long statements differ in many words whether or not they agree.
+_PER_FURTHER_WORD = -0.4
+_SHORT_WORDS = 8
+_IF_ONLY_THE_SUBJECT = -2.0
+_IF_NAMED = 1.0
 _IF_PLAIN = 4.0
 
 
@@ -54,7 +64,14 @@ def weighed(
         replaces = -_IF_PLAIN
     elif plainly_replaces(old, new):
         replaces = _IF_PLAIN
+    elif names_a_change(old, new):
+        replaces = _IF_NAMED
+    elif shares_only_a_subject(old):
+        replaces = _IF_ONLY_THE_SUBJECT
+    elif announces_a_change(old, new):
+        replaces = 0
     else:
-        replaces = 0 if announces_a_change(old, new) else _IF_IMPLIED
+        longest = max(sum(token.kind != "glue" for token in side) for side in (old, new))
+        replaces = _IF_IMPLIED + _PER_FURTHER_WORD * max(longest - _SHORT_WORDS, 0)
     added = {"finishes": -_IF_PLAIN * denies(new), "keeps": 0, "replaces": replaces}
     return np.asarray(scores + np.array([added[label] for label in LABELS]))
