@@ -3,8 +3,12 @@
 import itertools
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from hook_plugin import Memory
+from hook_plugin.learn.conflicts import SURE
+from hook_plugin.learn.pairs import PairJudge
 from hook_plugin.store.supersession import Supersession
 
 JANUARY, FEBRUARY, MARCH, APRIL = (f"2026-0{month}-05" for month in (1, 2, 3, 4))
@@ -263,3 +267,35 @@ def test_a_bug_report_does_not_retire_the_rule_that_it_breaks(machine):
     machine.index(chat.edit("price.ts").user("The prices are still shown with five decimals."))
 
     assert machine.statuses()[rule] == "current"
+
+
+WORDS = st.sampled_from(
+    [
+        "the",
+        "we",
+        "use",
+        "not",
+        "no",
+        "from",
+        "to",
+        "port",
+        "80",
+        "81",
+        "Redis",
+        "a.py",
+        ",",
+        ".",
+        "(",
+        "now",
+        "-",
+        "数据",
+        "é",
+    ]
+)
+STATEMENTS = st.lists(WORDS | st.text(max_size=4), max_size=12).map(" ".join)
+
+
+@given(STATEMENTS, STATEMENTS)
+def test_any_two_texts_get_a_verdict_and_none_replaces_itself(earlier, later):
+    assert 0 <= PairJudge().verdict(earlier, later)["replaces"] <= 1
+    assert PairJudge().verdict(earlier, earlier)["replaces"] < SURE

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from hook_plugin.learn.alignment import aligned, marked
+from hook_plugin.learn.classifier import Verdict
 from hook_plugin.learn.conflicts import SURE, UNSURE
 from hook_plugin.learn.pair_features import features_of
 from hook_plugin.learn.pairs import HEAD, LABELS, weighed
@@ -22,9 +23,8 @@ RANK = 16
 EPOCHS = 3
 
 
-def report(name: str, pairs: list[Pair], scores: np.ndarray) -> None:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    retires = 1 - (odds / odds.sum(axis=1, keepdims=True))[:, LABELS.index("keeps")]
+def report(name: str, pairs: list[Pair], verdicts: list[Verdict]) -> None:
+    retires = np.array([verdict.of("replaces", "finishes") for verdict in verdicts])
     keeps = np.array([pair.label == "keeps" for pair in pairs])
     for threshold in (UNSURE, SURE):
         right, wrong = ((retires[side] >= threshold).mean() for side in (~keeps, keeps))
@@ -67,7 +67,7 @@ def main() -> None:
     meaning = np.array([model(HEAD, [each])[0].numpy() for each in examples[len(pairs) :]])
     for name, own in (("words alone", [None] * len(alone)), ("with the model", meaning)):
         rows = zip(sides[len(pairs) :], alone, own, strict=True)
-        report(name, held_out, np.array([weighed(*pair, *scores) for pair, *scores in rows]))
+        report(name, held_out, [weighed(*pair, *scores) for pair, *scores in rows])
 
 
 if __name__ == "__main__":

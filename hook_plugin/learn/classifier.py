@@ -31,6 +31,11 @@ _MAX_SENTENCE_CHARS = 600
 class Verdict(dict[str, float]):
     """The probability of each label."""
 
+    @classmethod
+    def from_scores(cls, labels: Iterable[str], scores: np.ndarray) -> "Verdict":
+        odds = np.exp(scores - scores.max())
+        return cls(zip(labels, (odds / odds.sum()).tolist(), strict=True))
+
     def of(self, *labels: str) -> float:
         return sum(self.get(label, 0.0) for label in labels)
 
@@ -60,8 +65,7 @@ class WordModel:
         return np.asarray(total / len(features) ** 0.5 + self._bias)
 
     def verdict(self, scores: np.ndarray) -> Verdict:
-        odds = np.exp(scores - scores.max())
-        return Verdict(zip(self._labels, (odds / odds.sum()).tolist(), strict=True))
+        return Verdict.from_scores(self._labels, scores)
 
 
 word_model = cache(WordModel)

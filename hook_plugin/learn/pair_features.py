@@ -34,7 +34,7 @@ def features_of(earlier: list[Token], later: list[Token], common: Container[str]
         f"slots {sorted({kind for kind, _ in _slots(old) & _slots(new)})}",
         *(f"{kind}s {values(old, kind)} {values(new, kind)}" for kind in ("number", "name")),
         f"values {_sorts(old)} {_sorts(new)}",
-        f"counterpart {counterpart(old, new)}",
+        f"counterpart {_counterpart(old, new)}",
         f"verbs {_verbs(old)} {_verbs(new)}",
         f"leads {_leads_agree(old, new)}",
         f"ends {old[-1].role if old else ''}",
@@ -105,7 +105,7 @@ def _sorts(tokens: list[Token]) -> list[str]:
     return sorted(found)
 
 
-def counterpart(old: list[Token], new: list[Token]) -> str:
+def _counterpart(old: list[Token], new: list[Token]) -> str:
     """A replacement gives a value of the sort that it replaces. A detail seldom does."""
     lost, given = set(_sorts(old)), set(_sorts(new))
     return "none lost" if not lost else "given" if lost & given else "other" if given else "missing"

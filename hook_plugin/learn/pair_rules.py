@@ -1,4 +1,4 @@
-"""The pairs of statements that are too plain to leave to a model's judgement."""
+"""What the form of two statements says about them, beyond what the models have learned."""
 
 import re
 from itertools import dropwhile, takewhile
@@ -7,11 +7,23 @@ from hook_plugin.learn.alignment import Token
 from hook_plugin.learn.cues import (
     ARTICLES,
     CUES,
+    announces_a_change,
     has_cue,
     is_negated,
+    names_a_change,
     without_asides,
 )
 from hook_plugin.words import wordset
+
+_PLAIN = 4.0
+_NAMED = 1.0
+_ONE_CASE = -1.0
+_ONLY_THE_SUBJECT = -2.0
+# An implied change looks much like a further detail.
+_IMPLIED = -0.5
+# Two long statements differ in many words, whether or not they agree.
+_PER_FURTHER_WORD = -0.4
+_SHORT_WORDS = 8
 
 _LEAVES_IT_STANDING = re.compile(
     r"\b(?:also|too(?= \W|$)|as well|alongside|besides|in addition|additional(?:ly)?|extra|another"
@@ -30,7 +42,29 @@ _LEFT_BEHIND = re.compile(
 )
 
 
-def plainly_replaces(earlier: list[Token], later: list[Token]) -> bool:
+def leanings(earlier: list[Token], later: list[Token]) -> dict[str, float]:
+    """What to add to each label's score."""
+    return {"replaces": _towards_replacing(earlier, later), "finishes": -_PLAIN * _denies(later)}
+
+
+def _towards_replacing(earlier: list[Token], later: list[Token]) -> float:
+    if _plainly_stands(earlier, later):
+        return -_PLAIN
+    if _plainly_replaces(earlier, later):
+        return _PLAIN
+    if _singles_out_a_case(earlier, later) and not _shares_only_a_subject(earlier):
+        return _ONE_CASE
+    if names_a_change(earlier, later):
+        return _NAMED
+    if _shares_only_a_subject(earlier):
+        return _ONLY_THE_SUBJECT
+    if announces_a_change(earlier, later):
+        return 0
+    longest = max(sum(token.kind != "glue" for token in side) for side in (earlier, later))
+    return _IMPLIED + _PER_FURTHER_WORD * max(longest - _SHORT_WORDS, 0)
+
+
+def _plainly_replaces(earlier: list[Token], later: list[Token]) -> bool:
     """It names what is left behind, or reverses the very words, or changes only a number."""
     old, new = without_asides(earlier), without_asides(later)
     own = [t for t in new if not (t.is_shared or t.kind == "glue" or t.word in CUES["changes"])]
@@ -66,9 +100,9 @@ def _units(tokens: list[Token]) -> set[tuple[str, int]]:
     }
 
 
-def plainly_stands(earlier: list[Token], later: list[Token]) -> bool:
-    """The cases that are not left to a model's judgement."""
-    announced = has_cue(earlier, later) or plainly_replaces(earlier, later)
+def _plainly_stands(earlier: list[Token], later: list[Token]) -> bool:
+    """It is about something else, says nothing new, or says that it adds or excepts."""
+    announced = has_cue(earlier, later) or _plainly_replaces(earlier, later)
     shared = [token for token in earlier if token.is_shared]
     phrases = {token.phrase for token in shared} - {t.phrase for t in earlier if not t.is_shared}
     names_it = phrases or any(token.kind == "name" for token in shared)
@@ -83,7 +117,7 @@ def plainly_stands(earlier: list[Token], later: list[Token]) -> bool:
     )
 
 
-def shares_only_a_subject(earlier: list[Token]) -> bool:
+def _shares_only_a_subject(earlier: list[Token]) -> bool:
     """Then the later statement most often says another thing about it."""
     old = without_asides(earlier)
     shared = [at for at, token in enumerate(old) if token.is_shared]
@@ -91,7 +125,15 @@ def shares_only_a_subject(earlier: list[Token]) -> bool:
     return is_one_phrase and all(old[at].phrase is not None for at in shared)
 
 
-def denies(later: list[Token]) -> bool:
+def _singles_out_a_case(earlier: list[Token], later: list[Token]) -> bool:
+    """Whether its subject is one of the earlier's kind, or one thing under a general rule."""
+    first = [token for token in later if token.phrase == 0]
+    is_narrower = bool(first) and first[-1].is_shared
+    is_a_rule = earlier[0].phrase is None and earlier[0].word not in (*ARTICLES, "we", "i")
+    return _has_own_subject(later) and (is_narrower or (is_a_rule and later[0].word == "the"))
+
+
+def _denies(later: list[Token]) -> bool:
     """Whether it negates what it has in common with the other, or puts it off."""
     return is_negated(later) or any(token.word in _NOT_YET for token in later)
 
