@@ -16,7 +16,7 @@ from hook_plugin.learn.cues import (
 from hook_plugin.words import wordset
 
 _PLAIN = 4.0
-_NAMED = 1.0
+_NAMED = 0.8
 _ONE_CASE = -1.0
 _ONLY_THE_SUBJECT = -2.0
 # An implied change looks much like a further detail.
@@ -55,7 +55,7 @@ def _towards_replacing(earlier: list[Token], later: list[Token]) -> float:
     if _singles_out_a_case(earlier, later) and not _shares_only_a_subject(earlier):
         return _ONE_CASE
     if names_a_change(earlier, later):
-        return _NAMED
+        return 0 if _has_own_subject(later) else _NAMED
     if _shares_only_a_subject(earlier):
         return _ONLY_THE_SUBJECT
     if announces_a_change(earlier, later):
