@@ -59,6 +59,7 @@ def test_a_change_retires_what_it_makes_false(request, which, old, new):
     [
         ("Production uses port 8080.", "Staging uses port 8081."),
         ("We use Jest for all unit tests.", "We use Playwright for all browser tests."),
+        ("Always use strict mode in module 3.", "Always use strict mode in module 4."),
         ("We deploy the API to Frankfurt.", "We now also deploy the API to Dublin."),
         ("We use Redis for the session cache.", "We no longer use Redis for the job queue."),
     ],

@@ -113,6 +113,11 @@ def _plainly_stands(earlier: list[Token], later: list[Token]) -> bool:
         barely_related
         or (says_nothing_new and not is_flipped and not has_cue(earlier, later, _ENDS))
         or (_has_own_subject(earlier) and _has_own_subject(later) and not has_cue(earlier, later))
+        or (
+            _has_a_numbered_scope(earlier)
+            and _has_a_numbered_scope(later)
+            and not has_cue(earlier, later)
+        )
         or _adds_or_excepts(earlier, later)
     )
 
@@ -143,6 +148,15 @@ def _has_own_subject(tokens: list[Token]) -> bool:
     words = dropwhile(lambda token: token.word in ARTICLES, tokens)
     subject = takewhile(lambda token: token.phrase is not None or token.kind == "number", words)
     return any(not token.is_shared and token.kind != "glue" for token in subject)
+
+
+def _has_a_numbered_scope(tokens: list[Token]) -> bool:
+    """As in "for worker 3", where the other statement is for another."""
+    return any(
+        lead.word in ("for", "in", "of") and noun.phrase is not None and not number.is_shared
+        for lead, noun, number in zip(tokens, tokens[1:], tokens[2:], strict=False)
+        if number.kind == "number" and number.word.isdecimal()
+    )
 
 
 def _adds_or_excepts(earlier: list[Token], later: list[Token]) -> bool:

@@ -69,7 +69,13 @@ def _session_of(model: str | bytes) -> Any:
     options.intra_op_num_threads = 2
     options.log_severity_level = 4
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    # The daemon holds up to four sessions, and each would keep its own largest buffers.
+    options.enable_cpu_mem_arena = False
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    # And a second copy of its weights, only to fall back on another execution provider.
+    session.disable_fallback()
+    session._model_bytes = None
+    return session
 
 
 def _stated_window(file: Path) -> int:

@@ -1,6 +1,6 @@
 """What must be served ahead of an item, so that nothing replaced is taken for current."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 from hook_plugin.records import Cell, Item, Status
@@ -16,15 +16,23 @@ def labelled(stores: Sequence[Store], item: Item) -> Item:
     return replace(item, successor=next(filter(None, successors), None))
 
 
-def newer_than(stores: Sequence[Store], item: Item, depth: int = _MAX_DEPTH) -> list[Item]:
-    """What replaced it or may have, newest first. `stores` are its own and the shared one."""
+def newer_than(
+    stores: Sequence[Store], item: Item, relevant: Container[str], depth: int = _MAX_DEPTH
+) -> list[Item]:
+    """What replaced it, and what may have if that is `relevant` too, newest first.
+
+    `stores` are its own and the shared one.
+    """
     found: dict[str, Item] = {}
     own = [] if isinstance(item, Cell) else [(stores[0], replace(item, successor=None))]
     for store, said in [*_cells_of(stores, item), *own] if depth else ():
-        later_ids = [said.successor] if said.successor else store.supersession.doubts_about(said)
+        doubts = [] if said.successor else store.supersession.doubts_about(said)
+        later_ids = [said.successor] if said.successor else [at for at in doubts if at in relevant]
         for later in filter(None, map(store.item, later_ids)):
             last = labelled(stores, [later, *chain_from(store, later)][-1])
-            found |= {each.id: each for each in (*newer_than(stores, last, depth - 1), last)}
+            found |= {
+                each.id: each for each in (*newer_than(stores, last, relevant, depth - 1), last)
+            }
     return list(found.values())
 
 

@@ -138,19 +138,28 @@ def _hits(
         if coverage[number] >= _MIN_COVERAGE or closeness.get(number, (0,))[0] >= _MIN_COSINE
     ]
     best = max(bm25.values(), default=1.0)
-    items = store.items(relevant)
+    hits = []
+    for number, item in store.items(relevant).items():
+        keywords = (bm25.get(number, 0.0) / best + coverage[number]) / 2
+        # An item whose vectors are still to come is judged on its words.
+        cosine, closest_at = closeness.get(number, (keywords / 2, None))
+        relevance = _KEYWORD_SHARE * keywords + (1 - _KEYWORD_SHARE) * max(cosine, 0.0)
+        hits.append(Hit(item, relevance * _importance(item) * freshness(item, now), closest_at))
     own = [store, shared] if shared and shared.project != store.project else [store]
-    ids = [item.id for item in items.values()]
-    challenged = {item_id for each in own for item_id in each.supersession.challenged(ids)}
-    for number, item in items.items():
-        newer = newer_than(own, item) if item.id in challenged else []
-        if query.source in ("all", item.source.kind) and (newer or query.admits(item)):
-            keywords = (bm25.get(number, 0.0) / best + coverage[number]) / 2
-            # An item whose vectors are still to come is judged on its words.
-            cosine, closest_at = closeness.get(number, (keywords / 2, None))
-            relevance = _KEYWORD_SHARE * keywords + (1 - _KEYWORD_SHARE) * max(cosine, 0.0)
-            score = relevance * _importance(item) * freshness(item, now)
-            yield Hit(labelled(own, item) if newer else item, score, closest_at, newer)
+    for hit in _with_what_is_newer(own, hits):
+        if query.source in ("all", hit.item.source.kind) and (hit.newer or query.admits(hit.item)):
+            yield hit
+
+
+def _with_what_is_newer(stores: Sequence[Store], hits: Sequence[Hit]) -> Iterator[Hit]:
+    ids = {hit.item.id for hit in hits}
+    challenged = {item_id for store in stores for item_id in store.supersession.challenged(ids)}
+    for hit in hits:
+        if hit.item.id in challenged:
+            newer = newer_than(stores, hit.item, relevant=ids)
+            yield replace(hit, item=labelled(stores, hit.item), newer=newer)
+        else:
+            yield hit
 
 
 def _coverage(store: Store, phrases: list[str], candidates: set[int]) -> dict[int, float]:
