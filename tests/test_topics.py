@@ -47,6 +47,7 @@ def test_related_cells_share_a_topic_with_a_plain_name(request, which):
         (["Expired coupons are deleted every night."], "Expired coupons"),
         (["Never commit the generated protobuf files."], "Generated protobuf files"),
         (["We use pnpm here.", "Run pnpm with --frozen-lockfile in CI."], "Pnpm"),
+        (["We moved from Heroku to Fly.io."], "Fly.io"),
         (["iOS builds need Xcode 16."], "iOS builds"),
     ],
 )

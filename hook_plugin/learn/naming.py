@@ -10,6 +10,7 @@ from hook_plugin.words import STOP_WORDS, content_words, split_words, stem
 _NAME_WORDS = 3
 _NAME_CHARS = 40
 _CELLS_READ = 30
+_LEAVING = re.compile(r"(?:ed (?:away )?(?:from|off)|instead of|, (?:not|never))$")
 _UNITS = content_words("seconds minutes hours days weeks months years times mb gb kb ms")
 
 
@@ -28,13 +29,14 @@ def name_for(texts: Sequence[str]) -> str:
         pieces = pieces_of(text)
         for place, places in enumerate(noun_runs(pieces)):
             run = [pieces[at] for at in places]
+            is_left_behind = bool(_LEAVING.search(" ".join(pieces[: places[0]])))
             for name in _parts_of(run):
                 words = content_words(name)
                 shared = min((holders[word] for word in words), default=0)
                 score = shared * (1 + 0.35 * (len(name.split()) - 1)) * (1 + 0.5 / (1 + place))
                 # A phrase is about its last word.
                 score *= 1 if name.endswith(run[-1]) else 0.9
-                score *= 0.3 if words <= _UNITS else 1
+                score *= 0.3 if words <= _UNITS or is_left_behind else 1
                 scores[name] = max(score, scores.get(name, 0))
     name = max(scores, key=scores.__getitem__, default=" ".join(texts[0].split()[:_NAME_WORDS]))
     first = name.partition(" ")[0]
