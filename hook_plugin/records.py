@@ -108,6 +108,11 @@ class Passage:
         return [step for step in self.steps if step.action not in failed]
 
     @property
+    def has_deeds(self) -> bool:
+        """Whether the assistant did more than talk."""
+        return any(step.kind in (TurnKind.EDIT, TurnKind.COMMAND) for step in self.events)
+
+    @property
     def files(self) -> list[str]:
         return list(dict.fromkeys(step.path for step in self.events if step.path))
 

@@ -14,8 +14,8 @@ from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
 from hook_plugin.install.settings import Settings, wanted_hooks
 from hook_plugin.install.wiring import settings_path
-from hook_plugin.learn.hosted import HostedModel
 from hook_plugin.memory import daemon_control
+from hook_plugin.memory.meaning import configured_model
 from hook_plugin.memory.services import service_status
 from hook_plugin.memory.stalls import last_error
 from hook_plugin.memory.status import set_aside_work
@@ -147,7 +147,7 @@ def _databases(home: Home) -> str:
 def _model(home: Home) -> str:
     config = Config.load(home.config)
     with Registry(home) as registry:
-        model = HostedModel.configured(registry, config) or Model.configured(home, config)
+        model = configured_model(home, registry, config)
         if model is None:
             return "none, by choice: search uses keywords"
         try:

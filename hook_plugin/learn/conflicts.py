@@ -157,7 +157,6 @@ def _reports_in(passage: Passage) -> list[str]:
     prompts = (step.text for step in steps if step.kind is TurnKind.PROMPT)
     lines = (line for prompt in prompts for line in typed_lines(prompt))
     reports = [sentence for line in lines for sentence in sentences_of(line)]
-    acted = any(step.kind in (TurnKind.EDIT, TurnKind.COMMAND) for step in steps)
-    if acted and steps[-1].kind is TurnKind.REPLY:
+    if passage.has_deeds and steps[-1].kind is TurnKind.REPLY:
         reports += reply_sentences(steps[-1].text)
     return reports[:_MAX_REPORTS]

@@ -19,7 +19,6 @@ _NEGATIONS = wordset("""
 """)
 _ASIDE_STARTS = wordset(", ; . ( — because since so")
 PREPOSITIONS = wordset("for in on at to from with under during when if of")
-ARTICLES = wordset("a an the our")
 
 
 def announces_a_change(earlier: list[Token], later: list[Token]) -> bool:

@@ -28,7 +28,7 @@ _VERBS = frozenset(
         accept receive generate happen appear exist
     """)
 )
-_ARTICLES = ("the", "a", "an", "our")
+ARTICLES = wordset("a an the our")
 _MAKES_A_VERB_NEXT = wordset("""
     to we i you they it must should can cannot will would always never please be is are was were
     been get gets got not dont cant doesnt wont lets that which
@@ -52,10 +52,10 @@ def noun_runs(pieces: Sequence[str]) -> list[list[int]]:
         before, word, after = words[at : at + 3]
         is_participle = word.endswith("ed") and not word.endswith("eed")
         is_verb = (
-            (stem(word) in _VERBS and before not in _ARTICLES and not (is_participle and at == 0))
+            (stem(word) in _VERBS and before not in ARTICLES and not (is_participle and at == 0))
             or (before in _MAKES_A_VERB_NEXT and piece.isalpha() and piece.islower())
             or (is_participle and nouns[-1])
-            or (after in (*_ARTICLES, "out", "up", "us") and piece.isalpha())
+            or (after in (*ARTICLES, "out", "up", "us") and piece.isalpha())
         )
         is_filler = word in _FUNCTION_WORDS or word.endswith("ly") or re.search("['’][^s]", piece)
         nouns.append(not is_verb and not is_filler and piece.lstrip("@#~./_-")[:1].isalpha())

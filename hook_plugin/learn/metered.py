@@ -94,6 +94,9 @@ class Metered(Generic[_Provider]):
     def _key(self) -> str | None:
         return os.environ.get(self.key_variable or "", "").strip() or None
 
+    def _tokens_left(self) -> int:
+        return self.cap - self.ledger.used()
+
     def _call(
         self, attempt: Callable[[ProviderSettings], _Result], most: int, attempts: int = ATTEMPTS
     ) -> _Result:
@@ -106,8 +109,7 @@ class Metered(Generic[_Provider]):
                 wait = (
                     _BACKOFF_SECONDS * 2 ** (made - 1) if error.seconds is None else error.seconds
                 )
-                is_affordable = self.ledger.used() + most <= self.cap
-                if made == attempts or wait > _LONGEST_WAIT_SECONDS or not is_affordable:
+                if made == attempts or wait > _LONGEST_WAIT_SECONDS or most > self._tokens_left():
                     raise
             time.sleep(max(wait, 0))
 
@@ -163,7 +165,7 @@ class MeteredLLM(Metered[LLM]):
             )
 
     def can_afford(self, prompt: Prompt) -> bool:
-        return self.ledger.used() + self.worst_case(prompt) <= self.cap
+        return self.worst_case(prompt) <= self._tokens_left()
 
     def complete(self, prompt: Prompt) -> Reply:
         return self._call(
@@ -178,7 +180,7 @@ class MeteredEmbedder(Metered[Embedder]):
         """Unit vectors of 32-bit floats, in as many calls as the service's limits ask for."""
         batch: list[str] = []
         size = 0
-        room = min(self.provider.max_bytes, self.cap - self.ledger.used())
+        room = min(self.provider.max_bytes, self._tokens_left())
         for text in map(self._cut, texts):
             cost = most_tokens(text) + _TOKENS_AROUND_A_TEXT
             if batch and (len(batch) == self.provider.max_texts or size + cost > room):

@@ -6,7 +6,6 @@ from itertools import combinations, groupby, pairwise
 
 from hook_plugin.learn.alignment import Token, root_of
 from hook_plugin.learn.cues import (
-    ARTICLES,
     CUES,
     PREPOSITIONS,
     announces_a_change,
@@ -14,6 +13,7 @@ from hook_plugin.learn.cues import (
     values,
     without_asides,
 )
+from hook_plugin.learn.grammar import ARTICLES
 from hook_plugin.words import stem, wordset
 
 _COPULAS = wordset("is are")

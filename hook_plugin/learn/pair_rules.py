@@ -5,7 +5,6 @@ from itertools import dropwhile, takewhile
 
 from hook_plugin.learn.alignment import Token
 from hook_plugin.learn.cues import (
-    ARTICLES,
     CUES,
     announces_a_change,
     has_cue,
@@ -13,6 +12,7 @@ from hook_plugin.learn.cues import (
     names_a_change,
     without_asides,
 )
+from hook_plugin.learn.grammar import ARTICLES
 from hook_plugin.words import wordset
 
 _PLAIN = 4.0

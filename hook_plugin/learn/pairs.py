@@ -12,9 +12,7 @@ from hook_plugin.learn.adapter import adapted
 from hook_plugin.learn.alignment import Token, aligned, marked, shares_a_subject
 from hook_plugin.learn.classifier import Verdict, word_model
 from hook_plugin.learn.pair_features import features_of
-from hook_plugin.learn.pair_rules import (
-    leanings,
-)
+from hook_plugin.learn.pair_rules import leanings
 
 if TYPE_CHECKING:
     from hook_plugin.providers.local import LocalEmbedder

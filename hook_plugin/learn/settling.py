@@ -25,10 +25,10 @@ class Settling:
     def drafts(self, passage_id: str) -> list[Statement]:
         """The statements made without an LLM that later exchanges have not taken back."""
         stored = self._store.passages.findings(passage_id)
-        later = self._store.passages.findings_after(passage_id, REACH)
-        after = [(distance, Findings.from_json(found)) for distance, found in later]
         if not stored:
             return []
+        later = self._store.passages.findings_after(passage_id, REACH)
+        after = [(distance, Findings.from_json(found)) for distance, found in later]
         findings = Findings.from_json(stored)
         misses = (miss.statement for miss in findings.near_misses)
         conflicts = self._store.supersession.has_sure_conflict

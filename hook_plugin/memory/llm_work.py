@@ -41,9 +41,11 @@ class LLMWork:
         return [each for each in flagged if not self._config.excludes_project(each)]
 
     def backlog(self) -> int:
-        with self._stores.unit():
-            outboxes = (self._stores.of(project).outbox for project in self.projects())
-            return sum(outbox.count_waiting(self._choice) for outbox in outboxes)
+        total = 0
+        for project in self.projects():
+            with self._stores.unit():
+                total += self._stores.of(project).outbox.count_waiting(self._choice)
+        return total
 
     def retry_bad_replies(self, paths: Collection[str] | None) -> None:
         """A refusal would only be repeated."""

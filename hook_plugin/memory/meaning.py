@@ -13,11 +13,15 @@ from hook_plugin.store.registry import Registry
 _DAEMON_SECONDS = 5
 
 
+def configured_model(home: Home, registry: Registry, config: Config) -> HostedModel | Model | None:
+    return HostedModel.configured(registry, config) or Model.configured(home, config)
+
+
 def meaning_of(
     query: str, home: Home, registry: Registry, config: Config
 ) -> tuple[str, bytes] | None:
     """The model's key and the vector. The daemon is asked first: it has the model, or the key."""
-    model = HostedModel.configured(registry, config) or Model.configured(home, config)
+    model = configured_model(home, registry, config)
     if model is None or not query.strip() or (isinstance(model, Model) and not model.present):
         return None
     vector = client.request(str(home.path), "embed", query.encode(), _DAEMON_SECONDS)

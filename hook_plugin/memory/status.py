@@ -7,9 +7,9 @@ from typing import Any
 from hook_plugin import __version__, client
 from hook_plugin.errors import HookmemError, ModelUnavailable
 from hook_plugin.home import Home
-from hook_plugin.learn.hosted import HostedModel
 from hook_plugin.memory.daemon_control import daemon_status
 from hook_plugin.memory.jobs import reasons_set_aside, waiting_jobs
+from hook_plugin.memory.meaning import configured_model
 from hook_plugin.memory.services import llm_backlog, service_status
 from hook_plugin.memory.stalls import last_error
 from hook_plugin.memory.workspace import Workspace
@@ -59,8 +59,8 @@ def _queue_status(home: Home) -> dict[str, int]:
 
 
 def _search_status(workspace: Workspace) -> dict[str, Any]:
-    home, config = workspace.home, workspace.config
-    model = HostedModel.configured(workspace.registry, config) or Model.configured(home, config)
+    home = workspace.home
+    model = configured_model(home, workspace.registry, workspace.config)
     if model is None:
         return {"mode": "keywords", "model": None, "problem": None, "vectors_pending": 0}
     stores = workspace.own_stores()

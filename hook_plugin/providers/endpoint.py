@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from hook_plugin.calls import ProviderError, ProviderSettings, TryAgain
+from hook_plugin.calls import Prompt, ProviderError, ProviderSettings, TryAgain
 from hook_plugin.providers import transport
 from hook_plugin.providers.failures import BadRequest, Failure, without
 from hook_plugin.providers.transport import Address, Response
@@ -108,6 +108,10 @@ class Endpoint:
 
 def omit(body: Json, name: str) -> Json:
     return {key: value for key, value in body.items() if key != name}
+
+
+def chat_messages(prompt: Prompt) -> list[Json]:
+    return [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.text}]
 
 
 def bearer(settings: ProviderSettings) -> dict[str, str]:

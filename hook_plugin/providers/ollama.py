@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from hook_plugin.calls import Embeddings, Prompt, ProviderError, ProviderSettings, Reply
-from hook_plugin.providers.endpoint import Endpoint, Json, bearer
+from hook_plugin.providers.endpoint import Endpoint, Json, bearer, chat_messages
 from hook_plugin.providers.failures import Failure
 from hook_plugin.providers.transport import Address
 from hook_plugin.providers.usage import total
@@ -26,10 +26,7 @@ _PREFIXES = {
 def complete(prompt: Prompt, settings: ProviderSettings) -> Reply:
     body: Json = {
         "model": settings.model,
-        "messages": [
-            {"role": "system", "content": prompt.system},
-            {"role": "user", "content": prompt.text},
-        ],
+        "messages": chat_messages(prompt),
         "stream": False,
         "think": False,
         # Otherwise what does not fit is dropped without a word.

@@ -11,7 +11,7 @@ from hook_plugin.calls import (
     ProviderSettings,
     Reply,
 )
-from hook_plugin.providers.endpoint import Concession, Endpoint, Json, bearer, omit
+from hook_plugin.providers.endpoint import Concession, Endpoint, Json, bearer, chat_messages, omit
 from hook_plugin.providers.failures import Failure
 from hook_plugin.providers.transport import Address
 from hook_plugin.providers.usage import total
@@ -51,10 +51,7 @@ _CONCESSIONS = (
 def complete(prompt: Prompt, settings: ProviderSettings) -> Reply:
     body: Json = {
         "model": settings.model,
-        "messages": [
-            {"role": "system", "content": prompt.system},
-            {"role": "user", "content": prompt.text},
-        ],
+        "messages": chat_messages(prompt),
         "max_completion_tokens": prompt.max_tokens,
         "response_format": {
             "type": "json_schema",

@@ -43,7 +43,7 @@ class Evidence:
         """Overrule all that has retired it so far. What is said after that can retire it again."""
         with self._db.transaction():
             self._change(cell_id, "restored", self._supersession.last_challenged_at(cell_id))
-            self._topics.refresh(self._cell_of(cell_id) or 0)
+            self._topics.refresh(self._supersession.cell_of(cell_id))
 
     def set(
         self, passage_id: str, said_at: str, source: Source, statements: Sequence[Statement]
@@ -77,7 +77,7 @@ class Evidence:
             self._derive(number)
 
     def _change(self, cell_id: str, field: str, value: object) -> None:
-        number = self._cell_of(cell_id)
+        number = self._supersession.cell_of(cell_id)
         self._db.run(
             "INSERT INTO changes (evidence, made_at, field, value)"
             " SELECT id, strftime('%Y-%m-%dT%H:%M:%fZ'), ?, ? FROM evidence WHERE cell = ?",
@@ -86,16 +86,11 @@ class Evidence:
         if number:
             self._derive(number)
 
-    def _cell_of(self, own_id: str) -> int | None:
-        number: int | None = self._db.value("SELECT cell FROM evidence WHERE id = ?", own_id)
-        return number
-
     def _cell_for(self, own_id: str, passage_id: str, statement: Statement) -> int | None:
         """A rewording joins the cells that it stands for, so their ids, pins and past carry on."""
-        found = [self._cell_of(own_id)]
-        if found[0] is None:
-            found = [self._repeated_by(own_id, statement.text)]
-        found += [self._cell_of(evidence_id(passage_id, text)) for text in statement.rewords]
+        cell_of = self._supersession.cell_of
+        found = [cell_of(own_id) or self._repeated_by(own_id, statement.text)]
+        found += [cell_of(evidence_id(passage_id, text)) for text in statement.rewords]
         kept, *merged = sorted({number for number in found if number}) or [0]
         for number in merged:
             self._db.run("UPDATE evidence SET cell = ? WHERE cell = ?", kept, number)

@@ -52,6 +52,10 @@ class Supersession:
         sql = "SELECT cell FROM completions JOIN evidence ON id = evidence"
         self.settle(self._db.column(f"{sql} WHERE completions.passage = ?", passage_id))
 
+    def cell_of(self, evidence: str) -> int:
+        """The number of the cell that it belongs to, or 0 if it is not stored."""
+        return int(self._db.value("SELECT cell FROM evidence WHERE id = ?", evidence) or 0)
+
     def rivals(self, number: int, sure: bool = False) -> list[int]:
         return self._db.column(f"SELECT DISTINCT number {_RIVALS} AND sure >= ?2", number, sure)
 
@@ -75,7 +79,7 @@ class Supersession:
 
     def doubts_about(self, item: Item) -> list[str]:
         """The later cells and passages that may have replaced a cell or passage, newest first."""
-        number = self._number(item.id)
+        number = self.cell_of(item.id)
         found = [each[:2] for each in self._challenges(number) if each.outcome is Status.CURRENT]
         if number:
             found += self._db.run(
@@ -92,7 +96,7 @@ class Supersession:
         return [later for said_at, later in sorted(found, reverse=True) if said_at > item.said_at]
 
     def last_challenged_at(self, cell_id: str) -> str:
-        return max((each.said_at for each in self._challenges(self._number(cell_id))), default="")
+        return max((each.said_at for each in self._challenges(self.cell_of(cell_id))), default="")
 
     def settle(self, numbers: Iterable[int]) -> None:
         for number in numbers:
@@ -106,9 +110,6 @@ class Supersession:
             )
             if was != status:
                 self._topics.outdate(number)
-
-    def _number(self, cell_id: str) -> int:
-        return int(self._db.value("SELECT cell FROM evidence WHERE id = ?", cell_id) or 0)
 
     def _challenges(self, number: int) -> list[Challenge]:
         """Oldest first."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 from hook_plugin.calls import Prompt, Reply
 from hook_plugin.learn.findings import Findings
@@ -43,12 +43,14 @@ class Batch:
             if _is_among(draft, sent)
         ]
         self._drafts = {f"d{at}": draft for at, draft in enumerate(shown, start=1)}
+        self._offered = {label: cell.text for label, cell in self._known.items()}
+        self._offered |= {label: draft.statement.text for label, draft in self._drafts.items()}
         topics = store.outbox.topic_names(choice, _MAX_TOPICS)
         self.prompt: Prompt = extraction_prompt(self.excerpts, self._drafts, self._known, topics)
 
     def apply(self, reply: Reply, store: Store, settling: Settling, judge: PairJudge) -> None:
         """Raises BadReply, having stored nothing."""
-        answer = proposed_cells(reply, list(self.excerpts), {*self._known, *self._drafts})
+        answer = proposed_cells(reply, list(self.excerpts), self._offered)
         ids = {label: each.passage.id for label, each in self.excerpts.items()}
         supports = {label: self._support(label, store, settling) for label in ids}
         cells = [self._checked(cell, supports) for cell in answer.cells]
@@ -97,11 +99,7 @@ class Batch:
         passage = cell.passage if cell.passage in restated else next(iter(restated), cell.passage)
         support = supports[passage]
         said = replace(said, said_by=support.speaker(said))
-        offered: dict[str, Cell | Statement] = {
-            **self._known,
-            **{label: draft.statement for label, draft in self._drafts.items()},
-        }
-        replaced = (offered[label].text for label in cell.replaces)
+        replaced = (self._offered[label] for label in cell.replaces)
         if not all(support.bears_out_change(said, text) for text in replaced):
             said = replace(said, said_by=Speaker.ASSISTANT)
         return replace(cell, statement=said, passage=passage)
@@ -148,14 +146,14 @@ def _nearest_cells(store: Store, choice: int, excerpts: Sequence[Excerpt]) -> li
     for each in excerpts:
         alike = store.cells.alike(gist_of(each.text).words[:_QUERY_WORDS], reach)
         rankings += [[cell.id for cell in alike], store.vectors.cells_near(each.passage.id, reach)]
-    found = []
-    for cell_id in dict.fromkeys(filter(None, chain(*zip_longest(*rankings)))):
-        cell = store.cells.get(cell_id)
-        if cell and cell.status is Status.CURRENT and store.outbox.may_show(choice, cell_id):
-            said_in = {said.id for said in store.cells.evidence(cell_id)}
-            if not said_in <= passages:
-                found.append(cell)
-    return found[: min(_MAX_KNOWN, _NEAREST_PER_PASSAGE * len(excerpts))]
+    in_turn = dict.fromkeys(filter(None, chain(*zip_longest(*rankings))))
+    found = (
+        cell
+        for cell in map(store.cells.get, in_turn)
+        if cell and cell.status is Status.CURRENT and store.outbox.may_show(choice, cell.id)
+        if not passages.issuperset(said.id for said in store.cells.evidence(cell.id))
+    )
+    return list(islice(found, min(_MAX_KNOWN, _NEAREST_PER_PASSAGE * len(excerpts))))
 
 
 def _is_among(draft: Statement, sent: set[str]) -> bool:

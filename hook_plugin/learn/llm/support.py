@@ -22,7 +22,7 @@ class Support:
         self._borrowed_values = values_in(replies) - values_in(spoken)
         self._consented = content_words(" ".join(s.text for s in steps if s.kind in _CONSENTS))
         self._agreed = [draft for draft in nearby_drafts if draft.said_by is Speaker.AGREED]
-        self._acted = any(step.kind in (TurnKind.EDIT, TurnKind.COMMAND) for step in steps)
+        self._acted = passage.has_deeds
 
     def speaker(self, statement: Statement) -> Speaker:
         words = content_words(statement.text)
@@ -32,17 +32,14 @@ class Support:
         if is_theirs and not values_in(statement.text) & self._borrowed_values:
             return statement.said_by
         consented = 2 * len(words & self._consented) >= len(words)
-        if consented or any(is_the_same_matter(statement, draft) for draft in self._agreed):
-            return Speaker.AGREED
-        return Speaker.ASSISTANT
+        return Speaker.AGREED if consented or self._was_agreed(statement) else Speaker.ASSISTANT
 
     def bears_out_change(self, statement: Statement, replaced: str) -> bool:
         """False if what is new in it comes from the assistant alone."""
         new = content_words(statement.text) - content_words(replaced)
         is_flipped = bool(gist_of(statement.text).negated) != bool(gist_of(replaced).negated)
         is_borrowed = new & self._borrowed and not new & (self._stated | self._consented)
-        is_agreed = any(is_the_same_matter(statement, draft) for draft in self._agreed)
-        return is_agreed or is_flipped or not is_borrowed
+        return self._was_agreed(statement) or is_flipped or not is_borrowed
 
     def borrows(self, statement: Statement) -> bool:
         """Whether it is credited to the person and has words that only the assistant used."""
@@ -52,3 +49,6 @@ class Support:
     def bears_out_finish(self, task: str) -> bool:
         """It takes a deed, or the person's word."""
         return self._acted or bool(content_words(task) & self._stated)
+
+    def _was_agreed(self, statement: Statement) -> bool:
+        return any(is_the_same_matter(statement, draft) for draft in self._agreed)
