@@ -7,12 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hook_plugin import Memory
+from hook_plugin import Memory, section
 from hook_plugin.install import wiring
 from hook_plugin.memory.session import greet
 from hook_plugin.memory.workspace import Workspace
-from hook_plugin.recall import section
-from hook_plugin.recall.section import END, START
+from hook_plugin.section import END, START
 from tests.conftest import commit_file, git, make_repository, snapshot
 from tests.conversations import OTHER_RULE, RULE
 

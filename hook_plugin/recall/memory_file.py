@@ -7,10 +7,10 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from hook_plugin import section
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import claude_folder, holds_users_home, missing_parts, real_path
 from hook_plugin.project import Checkout
-from hook_plugin.recall import section
 from hook_plugin.store.places import Place
 from hook_plugin.store.registry import Placement, Registry
 from hook_plugin.textfile import TextFile, write_atomically
