@@ -25,6 +25,24 @@ def sniff_encoding(start: bytes) -> tuple[str, bytes]:
     return "utf-8", b""
 
 
+def decode(data: bytes) -> str:
+    """For reading only. What is not Unicode is taken for Windows-1252."""
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return data.decode("utf-32", errors="replace")
+    encoding, mark = sniff_encoding(data)
+    body = data[len(mark) :]
+    try:
+        return body.decode(encoding)
+    except UnicodeDecodeError:
+        text = body.decode(encoding, errors="replace")
+    # A stray byte must not garble the characters that are sound.
+    faults = text.count("\ufffd")
+    sound = len(text) - len(text.encode("ascii", errors="ignore")) - faults
+    if mark or (encoding == "utf-8" and sound >= faults):
+        return text
+    return body.decode("cp1252", errors="replace")
+
+
 @dataclass(frozen=True, slots=True)
 class TextFile:
     """A file's text, line ends untouched, with what it takes to get the same bytes back."""

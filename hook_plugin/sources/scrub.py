@@ -8,6 +8,7 @@ from hook_plugin.plugins import hooks
 REDACTED = "[redacted]"
 
 _PRIVATE_TAG = re.compile(r"<(/?)private\s{0,10}>", re.IGNORECASE)
+_TAG_OR_CODE = re.compile(rf"{_PRIVATE_TAG.pattern}|(?<!`)`++[^`\n]++`+", re.IGNORECASE)
 # Terminal colours, control characters, and halves of characters that UTF-8 cannot hold.
 _UNPRINTABLE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 
@@ -16,6 +17,19 @@ def scrub(text: str) -> str:
     text = _without_private(printable(text))
     for rule in _rules():
         text = rule.sub(_redact, text)
+    return text
+
+
+def scrub_document(text: str) -> str:
+    """As `scrub`, but every line keeps its number, and inline code may mention a private tag."""
+    text = printable(text)
+    kept, position = [], 0
+    for start, end in _private_spans(text):
+        kept.append(text[position:start] + "\n" * text.count("\n", start, end))
+        position = end
+    text = "".join(kept) + text[position:]
+    for rule in _rules():
+        text = rule.sub(_redact_keeping_lines, text)
     return text
 
 
@@ -35,6 +49,37 @@ def _without_private(text: str) -> str:
     if depth == 0:
         kept.append(text[position:])
     return "".join(kept)
+
+
+def _private_spans(text: str) -> list[tuple[int, int]]:
+    """A tag that is never closed hides the rest of the text, unless it is in inline code."""
+    spans: list[tuple[int, int]] = []
+    opened: list[tuple[int, bool]] = []
+
+    def hide(start: int, end: int) -> None:
+        while spans and spans[-1][0] >= start:
+            spans.pop()
+        spans.append((start, end))
+
+    for found in _TAG_OR_CODE.finditer(text):
+        in_code = found[0].startswith("`")
+        if in_code and _PRIVATE_TAG.fullmatch(found[0].strip("` ")):
+            continue
+        for tag in _PRIVATE_TAG.finditer(text, *found.span()):
+            if not tag[1]:
+                opened.append((tag.start(), in_code))
+            elif opened:
+                hide(opened.pop()[0], tag.end())
+    if unclosed := [start for start, in_code in opened if not in_code]:
+        hide(unclosed[0], len(text))
+    return spans
+
+
+def _redact_keeping_lines(match: re.Match[str]) -> str:
+    redacted = _redact(match)
+    lost = "\n" * (match[0].count("\n") - redacted.count("\n"))
+    before, _, after = redacted.rpartition(REDACTED)
+    return before + REDACTED + lost + after
 
 
 def _redact(match: re.Match[str]) -> str:

@@ -1,0 +1,90 @@
+"""markdown-it, with a limit on its work: some inputs would cost it minutes and gigabytes."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+# Ordinary notes of the largest size take about half of this.
+_MAX_STEPS = 400_000
+_MAX_DEPTH = 24
+
+
+class TooIntricate(Exception):
+    """The parser has done all the work that one note is allowed."""
+
+
+class Budget:
+    """Counts steps and not seconds, so that a note always reads the same."""
+
+    def __init__(self) -> None:
+        self._left = _MAX_STEPS
+
+    def spend(self, steps: int = 1) -> None:
+        self._left -= steps
+        if self._left < 0:
+            raise TooIntricate
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """A text's block tokens. Their inline content is not parsed."""
+
+    tokens: list[Token]
+    references: dict[str, Any]
+    is_complete: bool
+
+
+def outline_of(text: str) -> Outline:
+    tokens = _MeteredTokens()
+    env: dict[str, Any] = {"budget": tokens.budget, "references": {}}
+    with suppress(TooIntricate):
+        _BLOCKS.block.parse(text, _BLOCKS, env, tokens)
+        return Outline(tokens, env["references"], is_complete=True)
+    return Outline(tokens, env["references"], is_complete=False)
+
+
+def inline_tokens(source: str, references: dict[str, Any], budget: Budget) -> list[Token]:
+    return _INLINE.inline.parse(source, _INLINE, {"budget": budget, "references": references}, [])
+
+
+def lines_of(token: Token) -> range:
+    """Counted from 0."""
+    return range(*token.map) if token.map else range(0)
+
+
+class _MeteredTokens(list[Token]):
+    def __init__(self) -> None:
+        self.budget = Budget()
+
+    def append(self, token: Token) -> None:
+        self.budget.spend()
+        super().append(token)
+
+
+def _meter_line(state: StateBlock, line: int, _end: int, is_probe: bool) -> bool:
+    state.env["budget"].spend(1 + (state.eMarks[line] - state.bMarks[line]) // 50)
+    if is_probe or state.level < _MAX_DEPTH:
+        return False
+    # Pass over this line alone. At its own limit, markdown-it drops the rest of the text.
+    state.line = line + 1
+    return True
+
+
+def _meter_mark(state: StateInline, _is_probe: bool) -> bool:
+    # An opening mark can set off a search through all that follows it.
+    searches = state.src[state.pos] in "<["
+    state.env["budget"].spend(1 + searches * (state.posMax - state.pos) // 200)
+    return False
+
+
+_BLOCKS = MarkdownIt("commonmark", {"maxNesting": _MAX_DEPTH * 2}).enable("table")
+_BLOCKS.block.ruler.before(
+    "table", "meter", _meter_line, {"alt": ["paragraph", "reference", "blockquote", "list"]}
+)
+_INLINE = MarkdownIt("commonmark").enable("strikethrough")
+_INLINE.inline.ruler.before("text", "meter", _meter_mark)
