@@ -1,0 +1,1 @@
+"""The MCP server: the tools with which Claude searches, writes and corrects memory."""
