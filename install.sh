@@ -13,6 +13,7 @@ Usage: ./install.sh [--yes] [--no-history] [--memory-file NAME] [--embedder NAME
   --memory-file NAME  auto (a file that git does not see), none, or a file such as CLAUDE.md.
   --embedder NAME     local, openai, gemini, ollama, or none for keyword search alone.
   --llm NAME          claude-cli (recommended), anthropic, openai, gemini, ollama or none (the default).
+  --environment-only  Set up the Python environment and stop, without asking. The plugin uses this.
 EOF
 }
 
@@ -26,7 +27,7 @@ find_python() {
             return
         fi
     done
-    fail "Python 3.11 or newer, with venv, was not found. Install it (apt install python3-venv,
+    fail "Python 3.11 or newer, with venv, was not found. Install it (apt install python3-venv, \
 brew install python, or uv python install), or name one in HOOKMEM_PYTHON."
 }
 
@@ -62,12 +63,27 @@ pip_install() {
 The packages could not be installed. Check your connection and run this again."
 }
 
+replace_environment() {
+    (umask 077 && mkdir -p "$home")
+    "$venv/bin/hookmem" daemon stop >/dev/null 2>&1 || true
+    build_environment "$venv"
+    # A hook may have started a daemon on half-replaced code meanwhile.
+    "$venv/bin/hookmem" daemon stop >/dev/null
+}
+
+# The plugin may be building the same environment in the background.
+wait_for_plugin() {
+    [ ! -f "$home/install/plugin/lock" ] || "$python" -c \
+        'import fcntl, sys; fcntl.flock(open(sys.argv[1]), fcntl.LOCK_SH)' "$home/install/plugin/lock"
+}
+
 check_options() {
     while [ $# -gt 0 ]; do
         case $1 in
             -h | --help) usage; exit 0 ;;
             -y | --yes) yes=true ;;
             --try) try=true ;;
+            --environment-only) environment_only=true ;;
             --no-history | --llm=* | --embedder=* | --memory-file=*) ;;
             --llm | --embedder | --memory-file) [ $# -gt 1 ] || fail "$1 needs a value." 2; shift ;;
             -*) usage >&2; fail "$1 is not an option." 2 ;;
@@ -82,9 +98,10 @@ check_options() {
 ask() {
     cat <<EOF
 hookmem will:
-  - set up its own Python environment (about 280 MB) in $venv
+  - set up its own Python environment (about 300 MB) in $venv
   - link the command as $HOME/.local/bin/hookmem
   - add hooks for SessionStart, Stop, PreCompact and SessionEnd to ${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json
+  - add the MCP server hookmem to ${CLAUDE_CONFIG_DIR:-$HOME}/.claude.json
   - fetch a small embedding model (23 MB), unless --embedder names another
   - keep what it learns in $home
   - keep a memory section in each project where it has something to say
@@ -99,7 +116,7 @@ EOF
 case $(uname -s) in
     MINGW* | MSYS* | CYGWIN*) fail "hookmem does not run on native Windows yet. Install it inside WSL." ;;
 esac
-yes=false try=false path=
+yes=false try=false environment_only=false path=
 check_options "$@"
 source=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
 home=${HOOKMEM_HOME:-$HOME/.hookmem}
@@ -121,15 +138,14 @@ if $try; then
         build_environment "$venv"
     fi
     "$venv/bin/hookmem" try ${path:+"$path"}
+elif $environment_only; then
+    is_current "$venv" || { find_python; replace_environment; }
 elif is_current "$venv"; then
     exec "$venv/bin/hookmem" install "$@"
 else
     find_python
     ask
-    (umask 077 && mkdir -p "$home")
-    "$venv/bin/hookmem" daemon stop >/dev/null 2>&1 || true
-    build_environment "$venv"
-    # A hook may have started a daemon on half-replaced code meanwhile.
-    "$venv/bin/hookmem" daemon stop >/dev/null
+    wait_for_plugin
+    replace_environment
     exec "$venv/bin/hookmem" install --confirmed "$@"
 fi

@@ -4,12 +4,20 @@ import json
 import os
 import pty
 import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from hook_plugin.install import servers
+from hook_plugin.install.json_text import with_member, without_member
 from tests.conftest import eventually, make_repository, snapshot
 from tests.conversations import OTHER_RULE, RULE
 
+AWKWARD_TEXT = st.text('{}[]",: \\ü', max_size=4)
 THEIRS = {
     "model": "opüs",
     "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}], "Other": []},
@@ -37,6 +45,7 @@ def test_without_a_terminal_or_yes_nothing_changes(bare_machine):
     done = bare_machine.run("install", status=1)
 
     assert "add hooks for SessionStart" in done.stdout
+    assert "add the MCP server hookmem to ~/.claude.json" in done.stdout
     assert "--yes" in done.stderr
     assert snapshot(bare_machine.root) == before
 
@@ -151,7 +160,9 @@ def test_claude_config_dir_is_honoured(plain, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(plain.root / "work account"))
     plain.run("install", "--yes")
     assert (plain.root / "work account" / "settings.json").exists()
+    assert (plain.root / "work account" / ".claude.json").exists()
     assert not plain.settings.exists()
+    assert not (plain.root / ".claude.json").exists()
 
     monkeypatch.delenv("CLAUDE_CONFIG_DIR")
     plain.run("uninstall", "--yes")
@@ -168,11 +179,17 @@ def test_uninstalling_keeps_the_memories_and_purging_leaves_no_trace(bare_machin
     machine.run("uninstall", status=1)
     assert machine.settings.exists()
 
+    machine.home.notes.mkdir(exist_ok=True)
+    kept = [machine.home.notes / "editor.md", machine.home.forgotten]
+    for file in kept:
+        file.touch()
+
     machine.run("uninstall", "--yes")
     assert not machine.json("daemon", "status")["running"]
     assert machine.texts() == [RULE]
+    assert all(file.exists() for file in kept)
 
-    machine.run("uninstall", "--yes", "--purge")
+    assert "notes too" in machine.run("uninstall", "--yes", "--purge").stdout
     assert snapshot(machine.root) == before
 
 
@@ -204,3 +221,93 @@ def test_install_warns_when_hooks_are_switched_off(plain):
     plain.settings.write_text('{"disableAllHooks": true}')
 
     assert 'sets "disableAllHooks"' in plain.run("install", "--yes").stdout
+
+
+@pytest.mark.parametrize(
+    "original",
+    [
+        '{\r\n\t"userID": "\\u00fc ü \\ud83d",\r\n\t"cost": 1.50e3\r\n}',
+        '{"projects": {"/a": {"mcpServers": {}}}, "mcpServers": { }}\n',
+        '{\n  "mcpServers": {\n    "other": {"command": "}"}\n  },\n  "z": 1\n}\n',
+    ],
+)
+def test_the_server_is_added_and_removed_with_every_other_byte_kept(plain, original):
+    file = plain.root / ".claude.json"
+    file.write_bytes(original.encode())
+    plain.run("install", "--yes")
+
+    merged, expected = json.loads(file.read_bytes()), json.loads(original)
+    assert merged["mcpServers"].pop("hookmem") == {
+        "type": "stdio",
+        "command": str(Path(sys.executable).with_name("hookmem")),
+        "args": ["mcp"],
+        "env": {"HOOKMEM_HOME": str(plain.home.path)},
+    }
+    assert merged == {"mcpServers": {}} | expected
+    assert b"userID" not in plain.stored_bytes()
+    plain.run("uninstall", "--yes")
+    assert file.read_bytes() == original.encode()
+
+
+@given(
+    st.dictionaries(AWKWARD_TEXT, AWKWARD_TEXT | st.lists(st.integers()), max_size=3),
+    st.sampled_from([None, 0, 2, "\t"]),
+)
+def test_any_member_can_be_added_or_removed_in_place(values, indent):
+    text = json.dumps(values, indent=indent)
+    added = with_member(text, ["ours"], {"a": 1})
+
+    assert json.loads(added) == values | {"ours": {"a": 1}}
+    assert without_member(added, ["ours"]) == text
+    for key in values:
+        rest = {name: value for name, value in values.items() if name != key}
+        assert json.loads(without_member(text, [key])) == rest
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"userID": ', "is not valid JSON (line 1"),
+        ('{"mcpServers": []}', '"mcpServers" entry that is not an object'),
+        ('{"mcpServers": {"hookmem": {"command": "theirs"}}}', "that hookmem did not add"),
+    ],
+)
+def test_a_broken_file_or_anothers_server_is_left_alone_and_hooks_go_in(plain, content, message):
+    file = plain.root / ".claude.json"
+    file.write_text(content)
+
+    assert message in plain.run("install", "--yes").stdout
+    assert plain.hook_command("Stop")
+    plain.run("uninstall", "--yes")
+    assert file.read_text() == content
+
+
+def test_what_claude_code_writes_under_its_lock_is_not_lost(plain):
+    file, lock = plain.root / ".claude.json", plain.root / ".claude.json.lock"
+    lock.mkdir()
+    with ThreadPoolExecutor(1) as pool:
+        registering = pool.submit(servers.register, file, servers.wanted_server(plain.home))
+        eventually(registering.running)
+        file.write_text('{"numStartups": 2}')
+        lock.rmdir()
+
+    assert list(json.loads(file.read_text())) == ["numStartups", "mcpServers"]
+    assert not lock.exists()
+
+
+def test_doctor_finds_a_missing_or_moved_server_and_installing_again_repairs_it(installed):
+    file = installed.root / ".claude.json"
+    file.write_text('{"numStartups": 2}')  # as the release before the server left it
+    assert "has no hookmem server" in installed.run("doctor", status=1).stdout
+    assert "add the MCP server" in installed.run("install", "--yes").stdout
+    values = json.loads(file.read_text())
+    values["mcpServers"]["hookmem"]["env"]["MINE"] = "1"
+    good = json.dumps(values)
+    file.write_text(good.replace("/bin/hookmem", "/gone/hookmem"))
+    assert "/gone/hookmem does not start" in installed.run("doctor", status=1).stdout
+
+    installed.run("install", "--yes")
+
+    assert file.read_text() == good
+    installed.run("uninstall", "--yes")
+    assert file.read_text() == '{"numStartups": 2}'

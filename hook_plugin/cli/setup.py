@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,8 +17,9 @@ from hook_plugin.cli.providers import ask_for_details, ask_for_llm, explain_choi
 from hook_plugin.config import Config, parse_value, set_value
 from hook_plugin.errors import ConfigError, HookmemError
 from hook_plugin.home import Home, claude_folder
-from hook_plugin.install import doctor, wiring
-from hook_plugin.install.settings import Settings, wanted_hooks
+from hook_plugin.install import claude_plugin, doctor, wiring
+from hook_plugin.install.servers import Servers, servers_path, wanted_server
+from hook_plugin.install.settings import Settings, require_writable, wanted_hooks
 from hook_plugin.memory.choosing import choose, left_behind
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.providers.embedder import Model
@@ -29,6 +31,7 @@ Where should each project's memory section go?
   auto       a file that git does not see, usually CLAUDE.local.md (recommended)
   CLAUDE.md  the tracked file, where git shows the changes; for a repository of your own
   none       no file; the brief is sent when a conversation starts"""
+_TO_LEAVE = "To leave, run `/plugin uninstall hookmem` in Claude Code, then this again."
 
 
 def install(
@@ -51,7 +54,7 @@ def install(
     ] = False,
     confirmed: Annotated[bool, typer.Option(hidden=True, help="install.sh has asked.")] = False,
 ) -> None:
-    """Add hookmem's hooks to Claude Code, and offer to learn from your history."""
+    """Add hookmem's hooks and tools to Claude Code, and offer to learn from your history."""
     home = Home.locate()
     typed = {"llm.provider": llm, "embedder.provider": embedder, "memory_file": memory_file}
     try:
@@ -65,7 +68,7 @@ def install(
 
     changes = _changes(home, config, choices)
     if changes and not confirmed:
-        print("hookmem will:", *(f"  - {change}" for change in changes), sep="\n")
+        _announce(changes)
     if changes or settles_history:
         confirm("Go ahead?", yes or confirmed, default=True)
 
@@ -85,6 +88,14 @@ def install(
         print_cleared(choose(home, key, value))
     wiring.wire(home)
     print(f"\n{'Installed' if changes else 'Already installed'} in {tilde(claude_folder())}.")
+    try:
+        wiring.register_server(home)
+    except (HookmemError, OSError) as error:  # the hooks work without it
+        print(f"Warning: the memory tools were not registered. {error}")
+    if changes and claude_folder() in claude_plugin.accounts(home):
+        print("The plugin's hooks and tools now stand back, and install.sh does the updating.")
+        if allowed_before is False and not no_history:
+            print(f"`hookmem index {tilde(claude_folder())}/projects` adds your earlier history.")
 
     for service in services:
         explain_choice(home, service)
@@ -109,16 +120,25 @@ def uninstall(
     yes: YesOption = False,
     purge: Annotated[bool, typer.Option("--purge", help="Delete the memories too.")] = False,
 ) -> None:
-    """Remove the hooks, the memory sections and the program. Memories stay unless --purge."""
+    """Remove the hooks, tools, sections and program. Memories and notes stay unless --purge."""
     home = Home.locate()
-    wired = wiring.wired_settings(home)
-    if not wired and not home.path.exists():
+    changes = [f"remove its hooks from {tilde(each.path)}" for each in wiring.wired_settings(home)]
+    changes += [f"remove its MCP server from {tilde(path)}" for path in wiring.wired_servers(home)]
+    if not changes and not home.path.exists():
         print("hookmem is not installed.")
         return
-    changes = [f"remove its hooks from {tilde(settings.path)}" for settings in wired]
+    with_plugin = wiring.accounts_with_plugin(home)
+    if with_plugin and not purge:
+        if not changes:
+            raise HookmemError(f"Nothing was changed: the plugin is enabled. {_TO_LEAVE}")
+        _announce([*changes, "keep everything else for the plugin, which is enabled"])
+        confirm("Go ahead?", yes, default=False)
+        wiring.leave_to_plugin(home, with_plugin)
+        print(f"Removed. The plugin takes over. {_TO_LEAVE}")
+        return
+    doomed = "everything, memories and notes too," if purge else "all but the memories and notes"
     changes += ["stop the daemon, and take its memory sections out of your projects"]
-    changes += [f"delete {'everything' if purge else 'all but the memories'} in {tilde(home.path)}"]
-    print("hookmem will:", *(f"  - {change}" for change in changes), sep="\n")
+    _announce([*changes, f"delete {doomed} in {tilde(home.path)}"])
     confirm("Go ahead?", yes, default=False)
 
     for path in wiring.lost_sections(home):
@@ -126,8 +146,10 @@ def uninstall(
     if left := wiring.unwire(home):
         raise HookmemError("\n".join([*left, "The hooks are gone. Then run this again to finish."]))
     wiring.delete_files(home, purge)
-    kept = f" Your memories are still in {tilde(home.path)}." if home.registry.exists() else ""
-    print(f"Uninstalled.{kept}")
+    has_kept = home.registry.exists() or home.notes.exists()
+    print("Uninstalled." + f" Your memories and notes are still in {tilde(home.path)}." * has_kept)
+    if with_plugin:
+        print("The plugin will start afresh unless you run `/plugin uninstall hookmem`.")
 
 
 def show_best_brief(home: Home, introduction: str) -> Path | None:
@@ -147,6 +169,10 @@ def show_best_brief(home: Home, introduction: str) -> Path | None:
     return Path(root)
 
 
+def _announce(changes: list[str]) -> None:
+    print("hookmem will:", *(f"  - {change}" for change in changes), sep="\n")
+
+
 def _history_consent(home: Home) -> bool | None:
     """None if the question has not been put for this Claude Code folder."""
     if not home.registry.exists():
@@ -159,10 +185,13 @@ def _changes(home: Home, config: Config, choices: dict[str, Any]) -> list[str]:
     settings, hooks = Settings.read(wiring.settings_path()), wanted_hooks(home)
     changes = []
     if not settings.has(hooks):
-        settings.require_writable()
+        require_writable(settings.path)
         changes.append(f"add hooks for {', '.join(hooks)} to {tilde(settings.path)}")
         changes.append(f"keep what it learns in {tilde(home.path)}")
         changes.append("keep a memory section in each project where it has something to say")
+    with suppress(HookmemError):  # reported when it is tried
+        if Servers.read(servers_path()).needs(wanted_server(home)):
+            changes.append(f"add the MCP server hookmem to {tilde(servers_path())}")
     if wiring.link_target(home):
         changes.append(f"link the command as {tilde(wiring.link_path())}")
     model = Model.configured(home, Config({**config.values, **choices}))

@@ -5,13 +5,17 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from hook_plugin.config import Config
 from hook_plugin.errors import HookmemError
-from hook_plugin.home import Home
+from hook_plugin.home import Home, claude_folder
+from hook_plugin.install import claude_plugin
+from hook_plugin.install.handshake import tools_of
+from hook_plugin.install.servers import Servers, servers_path, wanted_server
 from hook_plugin.install.settings import Settings, wanted_hooks
 from hook_plugin.install.wiring import settings_path
 from hook_plugin.memory import daemon_control
@@ -45,11 +49,21 @@ class _Degraded(HookmemError):
 
 def examine(home: Home, project: str | None) -> Iterator[Check]:
     yield _check("Config", lambda: _config(home))
-    yield (installed := _check("Settings", lambda: _settings(home)))
-    if installed.status != "ok":
+    plugin = _plugin_in_charge(home)
+    probe = partial(_plugin, home, plugin, project) if plugin else partial(_settings, home)
+    yield (installed := _check("Settings", probe))
+    if installed.status == "failed":
         return
-    for event, commands in Settings.read(settings_path()).our_commands().items():
-        yield _check(f"{event} hook", partial(_hook, event, commands[0], home))
+    if plugin:
+        hooks, variables = (
+            claude_plugin.hook_commands(plugin),
+            claude_plugin.variables(home, plugin),
+        )
+    else:
+        hooks, variables = Settings.read(settings_path()).our_commands(), {}
+    for event, commands in hooks.items():
+        yield _check(f"{event} hook", partial(_hook, event, commands[0], home, variables))
+    yield _check("MCP server", lambda: _server(home, plugin))
     yield _check("Daemon", lambda: f"running as process {daemon_control.start(home)['pid']}")
     yield _check("Databases", lambda: _databases(home))
     yield _check("Model", lambda: _model(home))
@@ -74,11 +88,49 @@ def _settings(home: Home) -> str:
     settings = Settings.read(settings_path())
     commands = settings.our_commands()
     if missing := [event for event in wanted_hooks(home) if event not in commands]:
+        if not commands and claude_plugin.is_enabled(settings):
+            raise HookmemError("The plugin has not set itself up yet. Start a conversation.")
         raise HookmemError(
             f"{settings.path} has no hookmem hook for {', '.join(missing)}. Run `hookmem install`."
         )
     require_hooks_to_run()
     return str(settings.path)
+
+
+def _plugin_in_charge(home: Home) -> Path | None:
+    """The plugin's root, if it is set up here and does not stand back for the installer's hooks."""
+    with suppress(HookmemError):  # `_settings` reports it
+        is_wired = Settings.read(settings_path()).our_commands()
+        if not is_wired and claude_folder() in claude_plugin.accounts(home):
+            return claude_plugin.newest_root(home)
+    return None
+
+
+def _plugin(home: Home, root: Path, project: str | None) -> str:
+    require_hooks_to_run()
+    with Workspace.named(home, project) as workspace:
+        files = [settings_path(), *(workspace.place.root / ".claude").glob("settings*.json")]
+    if not any(claude_plugin.is_enabled(Settings.read(file)) for file in files):
+        raise _Degraded(
+            "The plugin was set up, but no settings file enables it here. Enable it with /plugin, "
+            "or run `hookmem install` to do without it, or `hookmem uninstall` to leave."
+        )
+    return f"the plugin in {root}"
+
+
+def _server(home: Home, plugin: Path | None) -> str:
+    try:
+        servers = Servers.read(servers_path())
+        server = servers.ours or (plugin and claude_plugin.server(home, plugin))
+        if not server:
+            servers.needs(wanted_server(home))
+    except HookmemError as error:
+        raise _Degraded(f"Claude has no memory tools. {error}") from error
+    if not server:
+        raise HookmemError(f"{servers.path} has no hookmem server. Run `hookmem install`.")
+    if not (tools := tools_of(server)):
+        raise _Degraded("It has no tools yet. /hookmem:status says how far the set-up is.")
+    return f"answers with {len(tools)} tools"
 
 
 def require_hooks_to_run() -> None:
@@ -96,7 +148,7 @@ def _require_hooks_allowed(*files: Path) -> None:
             raise HookmemError(f"{file} sets HOOKMEM_DISABLE, so our hooks do nothing. Remove it.")
 
 
-def _hook(event: str, command: str, home: Home) -> str:
+def _hook(event: str, command: str, home: Home, variables: dict[str, str]) -> str:
     """Run the installed command as Claude Code does, for a conversation that has no transcript."""
     with tempfile.TemporaryDirectory() as scratch:
         receipt = Path(scratch, "receipt")
@@ -111,7 +163,7 @@ def _hook(event: str, command: str, home: Home) -> str:
                 ["/bin/sh", "-c", command],
                 input=json.dumps(payload).encode(),
                 capture_output=True,
-                env=os.environ | {"HOOKMEM_RECEIPT": str(receipt)},
+                env=os.environ | variables | {"HOOKMEM_RECEIPT": str(receipt)},
                 timeout=_HOOK_SECONDS,
             )
         except subprocess.TimeoutExpired:

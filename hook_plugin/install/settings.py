@@ -8,7 +8,6 @@ import shlex
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from string import Template
 from typing import Any
 
 import hook_plugin
@@ -23,17 +22,42 @@ _COURIER = "hookmem_courier.py"
 
 
 def wanted_hooks(home: Home) -> Hooks:
+    """The plugin's hooks, each with a command that goes straight to this copy's courier."""
     package = Path(hook_plugin.__file__).parent
     # Inside the package in a wheel, beside it in a checkout.
     folder = next(at / "hooks" for at in (package, package.parent) if (at / "hooks").is_dir())
-    paths = {"python": sys.executable, "courier": folder / _COURIER, "home": home.path}
-    quoted = {name: shlex.quote(str(path)) for name, path in paths.items()}
     hooks: Hooks = json.loads((folder / "hooks.json").read_bytes())["hooks"]
-    for handler in (
-        each for groups in hooks.values() for group in groups for each in group["hooks"]
-    ):
-        handler["command"] = Template(handler["command"]).substitute(quoted)
+    for event, groups in hooks.items():
+        words = [sys.executable, "-I", "-S", str(folder / _COURIER), event, str(home.path)]
+        for handler in (each for group in groups for each in group["hooks"]):
+            handler["command"] = f"{shlex.join(words)} 2>/dev/null || true"
     return hooks
+
+
+def refusal(path: Path, reason: str) -> HookmemError:
+    return HookmemError(f"{path} {reason}. It was left as it is. Correct it and try again.")
+
+
+def read_object(path: Path) -> tuple[TextFile, dict[str, Any]]:
+    """A missing or blank file holds an empty one."""
+    try:
+        document = TextFile.read(path)
+        values = json.loads(document.text) if document.text.strip() else {}
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise refusal(path, f"is not valid JSON ({where}: {error.msg})") from None
+    except OSError as error:
+        raise refusal(path, f"cannot be read ({error.strerror})") from None
+    if not isinstance(values, dict):
+        raise refusal(path, "does not hold a JSON object")
+    return document, values
+
+
+def require_writable(path: Path) -> None:
+    real = Path(os.path.realpath(path))
+    nearest = next(each for each in (real, *real.parents) if each.exists())
+    if not os.access(nearest, os.W_OK):
+        raise HookmemError(f"{nearest} is read-only. Make it writable and try again.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,24 +68,12 @@ class Settings:
 
     @classmethod
     def read(cls, path: Path) -> "Settings":
-        def refuse(reason: str) -> HookmemError:
-            return HookmemError(f"{path} {reason}. It was left as it is. Correct it and try again.")
-
-        try:
-            document = TextFile.read(path)
-            values = json.loads(document.text) if document.text.strip() else {}
-        except json.JSONDecodeError as error:
-            where = f"line {error.lineno}, column {error.colno}"
-            raise refuse(f"is not valid JSON ({where}: {error.msg})") from None
-        except OSError as error:
-            raise refuse(f"cannot be read ({error.strerror})") from None
-        if not isinstance(values, dict):
-            raise refuse("does not hold a JSON object")
+        document, values = read_object(path)
         hooks = values.get("hooks") or {}
         if not isinstance(hooks, dict) or not all(
             isinstance(each, list) for each in hooks.values()
         ):
-            raise refuse('has a "hooks" entry that is not an object of lists')
+            raise refusal(path, 'has a "hooks" entry that is not an object of lists')
         return cls(path, document, values)
 
     def our_commands(self) -> dict[str, list[str]]:
@@ -112,12 +124,6 @@ class Settings:
         except UnicodeEncodeError:
             text = json.dumps(values, indent=indented[1] if indented else 2) + "\n"
         return self.document.encode(text.replace("\n", self.document.newline))
-
-    def require_writable(self) -> None:
-        real = Path(os.path.realpath(self.path))
-        nearest = next(path for path in (real, *real.parents) if path.exists())
-        if not os.access(nearest, os.W_OK):
-            raise HookmemError(f"{nearest} is read-only. Make it writable and try again.")
 
 
 def _handlers(group: object) -> list[Any]:

@@ -10,7 +10,9 @@ from typing import Any
 
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home, claude_folder, make_private_folder, missing_parts
-from hook_plugin.install.settings import Settings, wanted_hooks
+from hook_plugin.install import claude_plugin, servers
+from hook_plugin.install.servers import Servers, servers_path, wanted_server
+from hook_plugin.install.settings import Settings, require_writable, wanted_hooks
 from hook_plugin.memory import daemon_control
 from hook_plugin.recall.memory_file import remove_section
 from hook_plugin.records import content_id
@@ -22,6 +24,8 @@ from hook_plugin.textfile import write_atomically
 class Manifest:
     settings: list[str] = field(default_factory=list)
     created: list[str] = field(default_factory=list)  # files and folders that were not there
+    # Each file that our server went into, and whether it had a list of servers before.
+    servers: dict[str, bool] = field(default_factory=dict)
 
     @classmethod
     def load(cls, home: Home) -> "Manifest":
@@ -65,10 +69,24 @@ def wire(home: Home) -> None:
             write_atomically(_backup_of(home, settings.path), settings.path.read_bytes())
         make_private_folder(settings.path.parent)
         write_atomically(settings.path, settings.encode(settings.with_ours(hooks)))
+    link_command(home)
+
+
+def register_server(home: Home) -> None:
+    found, server = Servers.read(servers_path()), wanted_server(home)
+    if found.needs(server):
+        manifest = Manifest.load(home)
+        if not found.ours:
+            manifest.servers[str(found.path)] = found.listed is not None
+        manifest.note(home, found.path)
+        servers.register(found.path, server)
+
+
+def link_command(home: Home) -> None:
     if command := link_target(home):
         link = link_path()
         link.unlink(missing_ok=True)
-        manifest.note(home, link)
+        Manifest.load(home).note(home, link)
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(command)
 
@@ -76,6 +94,33 @@ def wire(home: Home) -> None:
 def wired_settings(home: Home) -> list[Settings]:
     paths = {str(settings_path()), *Manifest.load(home).settings}
     return [found for path in sorted(paths) if (found := Settings.read(Path(path))).our_commands()]
+
+
+def wired_servers(home: Home) -> list[Path]:
+    written = Manifest.load(home).servers
+    found = [Path(path) for path in written if Servers.read(Path(path)).ours]
+    with suppress(HookmemError):  # a broken file that we never wrote to is not our concern
+        found += [servers_path()] if Servers.read(servers_path()).ours else []
+    return sorted(set(found))
+
+
+def accounts_with_plugin(home: Home) -> list[Path]:
+    """Claude Code's folders in which the plugin is enabled."""
+    wired = (Path(path).parent for path in Manifest.load(home).settings)
+    folders = sorted({claude_folder(), *wired, *claude_plugin.accounts(home)})
+    return [at for at in folders if claude_plugin.is_enabled(Settings.read(at / "settings.json"))]
+
+
+def leave_to_plugin(home: Home, accounts: list[Path]) -> None:
+    """Remove the installer's hooks and server. The plugin goes on with everything else."""
+    _unregister(home)
+    daemon_control.stop(home)  # or it might sweep while no account is on record
+    with Registry(home) as registry:
+        kept = {at: history for at, history in registry.accounts().items() if at in accounts}
+        registry.forget_accounts()
+        for folder, history in kept.items():
+            registry.add_account(folder, history, [])
+    claude_plugin.set_accounts(home, kept)
 
 
 def lost_sections(home: Home) -> list[Path]:
@@ -92,10 +137,10 @@ def lost_sections(home: Home) -> list[Path]:
 
 
 def unwire(home: Home) -> list[str]:
-    """Remove our hooks and sections. Gives a message for each section that had to be left."""
-    manifest = Manifest.load(home)
-    for settings in wired_settings(home):
-        _restore(home, settings, we_made_it=str(settings.path) in manifest.created)
+    """Remove our hooks, server and sections. Gives a message for each section that was left."""
+    _unregister(home)
+    if claude_plugin.accounts(home):
+        claude_plugin.set_accounts(home, [])  # a session may still have the plugin's hooks
     daemon_control.stop(home)
     left = []
     if home.registry.exists():
@@ -125,8 +170,8 @@ def delete_files(home: Home, purge: bool) -> None:
                 path.rmdir()
     folders = [home.run, home.install, home.logs, home.models, home.queue, home.venv]
     if purge:
-        folders += [home.projects, home.path / "backups"]
-        for file in (home.config, *home.path.glob(f"{home.registry.name}*")):
+        folders += [home.projects, home.notes, home.path / "backups"]
+        for file in (home.config, home.forgotten, *home.path.glob(f"{home.registry.name}*")):
             file.unlink(missing_ok=True)
     for folder in folders:
         shutil.rmtree(folder, ignore_errors=True)
@@ -134,9 +179,18 @@ def delete_files(home: Home, purge: bool) -> None:
         home.path.rmdir()
 
 
+def _unregister(home: Home) -> None:
+    manifest = Manifest.load(home)
+    for settings in wired_settings(home):
+        _restore(home, settings, we_made_it=str(settings.path) in manifest.created)
+    for path in wired_servers(home):
+        had_list = manifest.servers.get(str(path), True)
+        servers.unregister(path, keep_list=had_list, keep_file=str(path) not in manifest.created)
+
+
 def _restore(home: Home, settings: Settings, we_made_it: bool) -> None:
     """If nobody else changed the settings, their very bytes come back."""
-    settings.require_writable()
+    require_writable(settings.path)
     values = settings.without_ours()
     backup = _backup_of(home, settings.path)
     if we_made_it and not values and not settings.path.is_symlink():
