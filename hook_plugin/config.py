@@ -59,6 +59,13 @@ def _is_memory_file(value: Any) -> bool:
     return bool(parts) and not {"..", ".git"} & set(parts)
 
 
+def _is_path_list(value: Any) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(path, str) and path.isprintable() and path and ".." not in PurePath(path).parts
+        for path in value
+    )
+
+
 def _is_folder_list(value: Any) -> bool:
     return isinstance(value, list) and all(
         isinstance(folder, str) and folder.startswith(("/", "~")) for folder in value
@@ -95,6 +102,9 @@ SETTINGS = {
     "recall.files": _SWITCH,
     "recall.max_chars": _number(2000, 0, 9000),
     "exclude": Setting([], "a list of absolute folders, such as [~/clients]", _is_folder_list),
+    "notes.paths": Setting(
+        [], "a list of folders or globs without `..`, such as [docs, ~/vault]", _is_path_list
+    ),
     "daemon.idle_seconds": _number(600, 1),
 }
 _GROUPS = {key.partition(".")[0] for key in SETTINGS if "." in key}

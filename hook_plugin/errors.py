@@ -17,5 +17,9 @@ class TranscriptError(HookmemError):
     """One transcript cannot be read. The others go on."""
 
 
+class NoteError(HookmemError):
+    """One note cannot be read. The others go on."""
+
+
 class ModelUnavailable(HookmemError):
     """The embedding model cannot be had. Everything works from keywords meanwhile."""

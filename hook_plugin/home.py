@@ -28,6 +28,15 @@ class Home:
         return self.path / "projects"
 
     @property
+    def notes(self) -> Path:
+        """Those for all projects."""
+        return self.path / "notes"
+
+    @property
+    def forgotten(self) -> Path:
+        return self.path / "forgotten.jsonl"
+
+    @property
     def queue(self) -> Path:
         return self.path / "queue"
 
@@ -64,6 +73,9 @@ class Home:
 
     def database(self, project_id: str) -> Path:
         return self.projects / project_id / "memory.db"
+
+    def project_notes(self, project_id: str) -> Path:
+        return self.projects / project_id / "notes"
 
     def project_config(self, project_id: str) -> Path:
         return self.projects / project_id / "config.yaml"

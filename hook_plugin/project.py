@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -74,6 +75,40 @@ class Checkout:
         listing = self.git("rev-list", "--first-parent", "--timestamp", "-n1000", tip, "--")
         pairs = (line.split() for line in (listing or "").splitlines())
         return [(int(seconds), commit) for seconds, commit in pairs]
+
+    def committed_at(self, paths: Sequence[Path]) -> dict[Path, int]:
+        """When each was last committed, for those that have not changed since."""
+        names = {str(path.relative_to(self.root)) for path in paths}
+        options = ("--literal-pathspecs", "--no-optional-locks")
+        status = self.git(
+            *options,
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "-uall",
+            "--ignored",
+            "--",
+            *names,
+        )
+        names -= {entry[3:] for entry in (status or "").split("\0")}
+        if status is None or not names:
+            return {}
+        log = self.git(
+            *options, "log", "-n1000", "-z", "--format=/%at", "--name-only", "--", *names
+        )
+        times: dict[Path, int] = {}
+        seconds = 0
+        for entry in (each.removeprefix("\n") for each in (log or "").split("\0")):
+            if entry.startswith("/"):  # as no path in a repository does
+                seconds = int(entry[1:])
+            elif entry in names:
+                times.setdefault(self.root / entry, seconds)
+        return times
+
+    def tracks(self, path: Path) -> bool:
+        """True also if git cannot tell."""
+        return self.git("--literal-pathspecs", "ls-files", "--", str(path)) != ""
 
     def ignored(self, *paths: Path) -> set[Path] | None:
         """Those that git ignores and does not track, or None if git cannot tell."""

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
@@ -41,6 +42,12 @@ class Status(StrEnum):
     DONE = "done"
 
 
+class Origin(StrEnum):
+    CONVERSATION = "conversation"
+    FILE = "file"
+    REMEMBERED = "remembered"  # given as it stands, to `remember` or `edit`
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Turn:
     """One thing said or done in a conversation, as a transcript reader reports it."""
@@ -76,9 +83,17 @@ class Source:
     session: str | None = None
     branch: str | None = None
     commit: str | None = None
+    # The first and last line of a note, counted from 1.
+    lines: tuple[int, int] | None = None
 
-    def to_json(self) -> dict[str, str]:
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Source":
+        source = cls(**stored)
+        return replace(source, lines=source.lines and (source.lines[0], source.lines[1]))
+
+    def to_json(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in self.__slots__}
+        values["lines"] = self.lines and list(self.lines)
         return {name: value for name, value in values.items() if value}
 
 
@@ -93,7 +108,7 @@ _SPOKEN = {
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """One exchange: a prompt and all that followed it."""
+    """One exchange: a prompt and all that followed it. From any other origin, one step."""
 
     id: str
     said_at: str
@@ -118,6 +133,8 @@ class Passage:
 
     @property
     def text(self) -> str:
+        if self.source.kind != Origin.CONVERSATION:
+            return "".join(step.text for step in self.steps)
         parts: list[str] = []
         last_kind = None
         for step in self.steps:
@@ -149,6 +166,19 @@ class Statement:
         said = cls(**stored)
         kind, speaker = CellType(said.type), Speaker(said.said_by)
         return replace(said, type=kind, said_by=speaker, rewords=tuple(said.rewords))
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """A piece of evidence: one time that a statement was made."""
+
+    id: str
+    passage: str
+    said_at: str
+    source: Source
+    statement: Statement
+    pinned: bool = False  # by its note's front matter
+    corrects: bool = False  # a person's edit of the cell
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -192,6 +222,7 @@ class Cell(Item):
     repeats: int
     pinned: bool
     topic: str | None = None
+    corrected_at: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -256,6 +287,7 @@ class IndexReport:
     skipped: dict[str, str] = field(default_factory=dict)
     projects: list[str] = field(default_factory=list)
     llm_passages: int = 0
+    notes: int = 0
     # Why work was left for later, by service.
     waiting: dict[str, str] = field(default_factory=dict)
 
@@ -264,6 +296,19 @@ def may_retire(speaker: Speaker, kind: CellType, cell_speaker: Speaker, cell: Ce
     """The assistant cannot overrule the person, and a plan does not change how things are."""
     overrules = speaker is Speaker.ASSISTANT and cell_speaker is not Speaker.ASSISTANT
     return not overrules and (kind is not CellType.TASK or cell is CellType.TASK)
+
+
+def moment_after(*times: str) -> str:
+    """Now, or just after the latest of these if the clock is behind. It sorts after them."""
+
+    def spelled(moment: datetime) -> str:
+        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+    latest = max(times, default="")
+    if (now := spelled(datetime.now(UTC))) > latest:
+        return now
+    step = timedelta(milliseconds=1 if "." in latest else 1000)
+    return spelled(datetime.fromisoformat(latest) + step)
 
 
 def content_id(*parts: str) -> str:

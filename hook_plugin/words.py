@@ -11,6 +11,7 @@ _WORD = re.compile(r"[^\W_]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CAMEL_CASE = re.compile(r"\b\w{0,60}?(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2})\w*")
 _TOKEN = re.compile(r"[^\W_]+(?:[._:/][^\W_]+)*|[,;.!?()—]")
+_PIECE = re.compile(r".+?(?:[.!?]\s+|[\n。！？]\s*|\Z)", re.DOTALL)
 _VALUE = re.compile(r"\d+(?:[.,:-]\d+)*")
 
 
@@ -65,6 +66,16 @@ def stem(word: str) -> str:
 
 def content_words(text: str) -> set[str]:
     return {stem(word) for word in split_words(text.lower()) if word not in STOP_WORDS}
+
+
+def is_same_wording(one: str, other: str) -> bool:
+    """Apart from case, spacing and the full stop."""
+    return one.casefold().rstrip(". ").split() == other.casefold().rstrip(". ").split()
+
+
+def sentence_pieces(text: str) -> list[str]:
+    """A rough cut into sentences and lines. Joined, the pieces give the text back."""
+    return _PIECE.findall(text)
 
 
 def values_in(text: str) -> set[str]:

@@ -18,6 +18,8 @@ from hook_plugin.learn import metered
 from hook_plugin.memory import daemon_control
 from hook_plugin.memory.choosing import choose
 from hook_plugin.memory.indexing import Indexing
+from hook_plugin.memory.session import greet
+from hook_plugin.memory.workspace import Workspace
 from hook_plugin.providers.embedder import DEFAULT_MODEL, Model
 from hook_plugin.store.registry import Registry
 from tests import replies
@@ -118,6 +120,25 @@ class Machine:
         with Memory.open(project or self.repo) as memory:
             return memory.search(query, **options)
 
+    def memory(self, project=None):
+        return Memory.open(project or self.repo)
+
+    def remember(self, text, project=None, **options):
+        with self.memory(project) as memory:
+            return memory.remember(text, **options)
+
+    def note(self, name, text, folder=None):
+        """By default one of the repository's."""
+        path = (folder or self.repo / ".hookmem" / "notes") / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    def start(self, project=None):
+        """What SessionStart does, in this process."""
+        with Workspace.at(self.home, project or self.repo) as workspace:
+            return greet(workspace)
+
     def topics(self):
         with Memory.open(self.repo) as memory:
             return memory.topics()
@@ -129,11 +150,11 @@ class Machine:
         files = (path for path in self.home.path.rglob("*") if "models" not in path.parts)
         return b"".join(path.read_bytes() for path in files if path.is_file())
 
-    def run(self, *arguments, status=0, cwd=None):
+    def run(self, *arguments, status=0, cwd=None, given=""):
         done = subprocess.run(
             [*self.command, *map(str, arguments)],
             cwd=cwd or self.repo,
-            stdin=subprocess.DEVNULL,
+            input=given,
             capture_output=True,
             text=True,
         )

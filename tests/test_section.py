@@ -316,7 +316,7 @@ def test_spare_room_lists_the_last_three_conversations(plain):
         chat = plain.conversation(f"day{day}", day=f"2026-03-0{day}")
         plain.index(chat.user("hi").user(f"Fix the footer on page {day}").edit(f"page{day}.html"))
 
-    assert brief(plain).text.splitlines()[-3:] == [
+    assert brief(plain).text.splitlines()[-5:-2] == [
         f'- 2026-03-0{day}: "Fix the footer on page {day}" (edited page{day}.html)'
         for day in (4, 3, 2)
     ]

@@ -194,7 +194,7 @@ def test_hints_are_held_back_until_events_pause(notes):
     write(notes / "b.md")
     eventually(lambda: watcher.pending)
     watcher.close()
-    assert (told, watcher.pending) == ([], False)
+    assert (told, watcher.pending) == ([], set())
 
 
 def test_events_that_never_pause_are_told_and_a_failing_listener_ends_nothing(notes):

@@ -5,7 +5,19 @@ from typing import Annotated
 import typer
 
 from hook_plugin import __version__
-from hook_plugin.cli import configure, health, learn, lookup, setup, trial
+from hook_plugin.cli import (
+    configure,
+    correct,
+    forget,
+    health,
+    learn,
+    lookup,
+    notes,
+    serve,
+    setup,
+    transfer,
+    trial,
+)
 
 app = typer.Typer(
     help="Long-term memory for Claude Code.",
@@ -40,10 +52,18 @@ app.command()(lookup.brief)
 app.command("list")(lookup.list_cells)
 app.command()(lookup.topics)
 app.command()(lookup.show)
-app.command()(lookup.pin)
-app.command()(lookup.restore)
+app.command()(correct.remember)
+app.command()(correct.edit)
+app.command()(correct.pin)
+app.command()(correct.retire)
+app.command()(correct.restore)
+app.command()(forget.forget)
+app.command()(transfer.export)
+app.command("import")(transfer.import_memory)
 app.command()(learn.consolidate)
 app.command()(health.status)
 app.command()(health.doctor)
+app.command("mcp")(serve.serve)
+app.add_typer(notes.app, name="note")
 app.add_typer(configure.app, name="config")
 app.add_typer(health.daemon, name="daemon")

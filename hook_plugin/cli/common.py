@@ -11,12 +11,14 @@ from typing import Annotated
 import typer
 
 from hook_plugin.errors import HookmemError
-from hook_plugin.records import SHORT_ID_LENGTH, Cell, Item, Topic
+from hook_plugin.records import EVERYWHERE, SHORT_ID_LENGTH, Cell, Item, Status, Topic
+from hook_plugin.textfile import decode
 
 ProjectOption = Annotated[
     str | None,
     typer.Option("--project", metavar="DIR", help="Act on this project, not the working folder's."),
 ]
+IdArgument = Annotated[str, typer.Argument(metavar="ID", help="An id, or its start.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 HistoryOption = Annotated[bool, typer.Option("--history", help="Include cells that were retired.")]
@@ -50,7 +52,12 @@ def heading_of(item: Item) -> str:
         notes = [f"topic: {item.topic} ({counted(item.cells, 'cell')})"]
     elif isinstance(item, Cell):
         notes = [item.type, item.said_by, *["pinned"] * item.pinned]
+        notes += ["all projects"] * (item.project == EVERYWHERE.root)
         notes += [f"said {item.repeats} times"] * (item.repeats > 1)
+    if item.source.path and item.source.lines:
+        notes.append(f"{tilde(item.source.path)}:{item.source.lines[0]}-{item.source.lines[1]}")
+    if isinstance(item, Cell) and item.status is not Status.CURRENT and not item.successor:
+        notes.append("retired")
     if item.successor:
         state = item.status if isinstance(item, Cell) else "outdated"
         notes.append(f"{state} by {item.successor[:SHORT_ID_LENGTH]}")
@@ -73,6 +80,15 @@ def counted(number: int, noun: str) -> str:
 def tilde(path: str | Path) -> str:
     home = str(Path.home())
     return f"~{str(path).removeprefix(home)}" if f"{path}/".startswith(f"{home}/") else str(path)
+
+
+def typed_text(words: list[str] | None) -> str:
+    """The arguments, or with none or `-` what is piped in."""
+    if words and words != ["-"]:
+        return " ".join(words)
+    if sys.stdin.isatty() and not words:
+        raise typer.BadParameter("Give the text, or pipe it in.")
+    return decode(sys.stdin.buffer.read())
 
 
 def confirm(question: str, yes: bool, default: bool) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from hook_plugin import client
 from hook_plugin.cli.common import JsonOption, ProjectOption, print_json, tilde
 from hook_plugin.cli.providers import explain_choice, print_cleared
 from hook_plugin.config import SETTINGS, Config, parse_value, set_value
@@ -41,7 +42,8 @@ def set_setting(
     key: Annotated[str, typer.Argument(help="Such as brief.max_items.")],
     value: Annotated[str, typer.Argument(help="As in YAML. null restores the default.")],
     project: Annotated[
-        str | None, typer.Option(metavar="DIR", help="Set memory_file for this project alone.")
+        str | None,
+        typer.Option(metavar="DIR", help="Set memory_file or notes.paths for this project alone."),
     ] = None,
 ) -> None:
     """Change a setting."""
@@ -59,10 +61,14 @@ def set_setting(
     print(f"{key} is now {_shown(config[key])}, in {tilde(file)}.")
     if key.endswith(".provider"):
         explain_choice(home, key.partition(".")[0])
+    if key == "notes.paths":
+        client.request(str(home.path), "wake", seconds=0)
+        if parsed and not project:
+            print("An absolute path is searched from all projects, and a relative one in each.")
 
 
 def _project_file(home: Home, key: str, project: str) -> Path:
-    if key != "memory_file":
+    if key not in ("memory_file", "notes.paths"):
         raise HookmemError(f"{key} holds for all projects. Set it without --project.")
     with Registry(home) as registry:
         return home.project_config(locate(registry, project).project.id)

@@ -27,6 +27,7 @@ def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     installed = "" if report["installed"] else " (no hooks yet: run `hookmem install`)"
     held = [counted(report[f"{noun}s"], noun) for noun in ("cell", "passage", "conversation")]
     held[0] += f" ({report['retired']:,} retired)" if report["retired"] else ""
+    held += [counted(report["notes"], "note")] if report["notes"] else []
     section = report["memory_file"]
     rows = {
         "hookmem": [f"{report['version']} in {tilde(report['home'])}{installed}"],
@@ -40,7 +41,8 @@ def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
         "Queue": [_queue_line(report["queue"])],
         "Transcripts": [_transcripts_line(report["transcripts"])],
         "Stalled": [report["last_error"]] if report["last_error"] else [],
-        "Set aside": [f"{tilde(each['path'])}: {each['reason']}" for each in report["set_aside"]],
+        "Set aside": _problem_lines(report["set_aside"]),
+        "Notes": _problem_lines(report["note_problems"]),
         "Projects": [tilde(root) for root in report["projects"]],
     }
     for label, lines in rows.items():
@@ -83,6 +85,10 @@ def daemon_status(as_json: JsonOption = False) -> None:
         print_json(report)
     else:
         print(f"The daemon is {_daemon_line(report)}.")
+
+
+def _problem_lines(problems: list[dict[str, str]]) -> list[str]:
+    return [f"{tilde(each['path'])}: {each['reason']}" for each in problems]
 
 
 def _daemon_line(report: dict[str, Any]) -> str:

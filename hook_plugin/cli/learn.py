@@ -42,12 +42,13 @@ def index(
     yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Learn from these transcripts, or with none from all that is pending."""
+    """Learn from these transcripts, or with none from all pending ones and all notes."""
     from hook_plugin.memory.history import transcripts_under
 
     transcripts = transcripts_under(paths) if paths else None
     with indexing(Home.locate()) as work:
-        work.learn(transcripts, locate(work.registry, project) if project and transcripts else None)
+        is_for_a_project = project or transcripts is None
+        work.learn(transcripts, locate(work.registry, project) if is_for_a_project else None)
         offer_older_history(work, yes, may_ask=not as_json)
         work.ask_llm()
     report = work.report
@@ -115,7 +116,11 @@ def offer_older_history(work: "Indexing", yes: bool, may_ask: bool = True) -> bo
 
 def print_report(report: IndexReport) -> None:
     read = f"Read {counted(report.transcripts, 'transcript')}"
-    if report.passages or report.cells:
+    if report.notes:
+        read += f" and {counted(report.notes, 'changed note')}"
+    if report.notes and not report.passages:
+        print(f"{read}.")
+    elif report.passages or report.cells:
         where = f" in {counted(len(report.projects), 'project')}" if report.projects else ""
         print(f"{read}: {counted(report.passages, 'new passage')} and", end=" ")
         print(f"{counted(report.cells, 'new cell')}{where}.")

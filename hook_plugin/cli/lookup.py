@@ -1,4 +1,4 @@
-"""Commands that read memory, or mark a cell."""
+"""Commands that read memory."""
 
 from typing import Annotated
 
@@ -6,6 +6,7 @@ import typer
 
 from hook_plugin.cli.common import (
     HistoryOption,
+    IdArgument,
     JsonOption,
     LimitOption,
     ProjectOption,
@@ -17,8 +18,6 @@ from hook_plugin.cli.common import (
 )
 from hook_plugin.memory.facade import Detail, Memory, SourceKind
 from hook_plugin.records import Cell, CellType
-
-IdArgument = Annotated[str, typer.Argument(metavar="ID", help="An id, or its start.")]
 
 _NOTHING_YET = (
     "Nothing has been learned here yet. Finish a conversation in this project, "
@@ -108,7 +107,8 @@ def show(item_id: IdArgument, project: ProjectOption = None, as_json: JsonOption
     item = explanation.item
     print(heading_of(item), indented(item.text), "", sep="\n")
     for name, value in item.source.to_json().items():
-        print(f"{'source' if name == 'kind' else name:<8} {value}")
+        shown = "-".join(map(str, value)) if name == "lines" else value
+        print(f"{'source' if name == 'kind' else name:<8} {shown}")
     if isinstance(item, Cell) and item.topic:
         print(f"{'topic':<8} {item.topic}")
     lists = {
@@ -126,30 +126,3 @@ def show(item_id: IdArgument, project: ProjectOption = None, as_json: JsonOption
             indented(explanation.passage.text),
             sep="\n",
         )
-
-
-def pin(
-    item_id: IdArgument,
-    off: Annotated[bool, typer.Option("--off", help="Unpin it.")] = False,
-    project: ProjectOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Keep a cell at the top of the brief."""
-    with Memory.open(project) as memory:
-        cell = memory.pin(item_id, not off)
-    if as_json:
-        print_json(cell.to_json())
-    else:
-        print_items([cell])
-
-
-def restore(
-    item_id: IdArgument, project: ProjectOption = None, as_json: JsonOption = False
-) -> None:
-    """Make a superseded or done cell current again."""
-    with Memory.open(project) as memory:
-        cell = memory.restore(item_id)
-    if as_json:
-        print_json(cell.to_json())
-    else:
-        print_items([cell])

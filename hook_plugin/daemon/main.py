@@ -55,6 +55,7 @@ def _serve(home: Home) -> None:
     with Server(home, worker):
         logging.getLogger(__name__).info("Started, version %s.", __version__)
         worker.run()
+    worker.notes.close()
     worker.hand_over()
 
 

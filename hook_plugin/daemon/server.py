@@ -1,5 +1,6 @@
 """The daemon's socket. A request is `OPERATION VERSION`, a line break, and a body."""
 
+import json
 import logging
 import os
 import re
@@ -15,6 +16,7 @@ from hook_plugin.config import Config
 from hook_plugin.daemon.worker import Worker
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home, make_private_folder
+from hook_plugin.memory.catching_up import follow_up_here
 from hook_plugin.store.registry import Registry
 
 _MAX_REQUEST_BYTES = 32 << 20
@@ -82,6 +84,13 @@ class Server(socketserver.ThreadingUnixStreamServer):
         if operation in ("embed", "problem"):
             with suppress(HookmemError):
                 return self._about_models(operation, body.decode(errors="replace"))
+        elif operation == "watches":
+            return json.dumps(self._worker.notes.left_to_do(json.loads(body))).encode()
+        elif operation == "follow-up":
+            with suppress(HookmemError):  # the caller then meets it too, and reports it
+                follow_up_here(self._home, body)
+                self._worker.wake()
+                return b"done"
         elif operation == "stop":
             self._worker.stop()
         elif operation == "wake":

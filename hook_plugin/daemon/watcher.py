@@ -36,16 +36,17 @@ class Watcher:
         self._news = threading.Condition()
         self._hints: set[Path] = set()
         self._first_at = self._last_at = inf
-        self._has_lost_events = self._is_telling = self._is_closed = False
+        self._telling: Set[Path] = set()
+        self._has_lost_events = self._is_closed = False
 
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
         self._thread.start()
 
     @property
-    def pending(self) -> bool:
-        """From the first event until `on_change` has returned."""
+    def pending(self) -> set[Path]:
+        """The hints that are held back, from their event until `on_change` has returned."""
         with self._news:
-            return self._first_at < inf or self._is_telling
+            return self._hints | self._telling | (self._roots if self._has_lost_events else set())
 
     @property
     def polled(self) -> list[Path]:
@@ -67,6 +68,7 @@ class Watcher:
     def close(self) -> None:
         with self._news:
             self._is_closed = True
+            self._hints.clear()
             self._first_at = self._last_at = inf
             self._news.notify()
         if threading.current_thread() is not self._thread:
@@ -125,7 +127,7 @@ class Watcher:
             except Exception:
                 _log.exception("Handling a change to notes failed.")
             finally:
-                self._is_telling = False
+                self._telling = set()
 
     def _wait_for_work(self) -> bool:
         with self._news:
@@ -158,7 +160,7 @@ class Watcher:
             hints, self._hints = self._hints, set()
             has_lost_events, self._has_lost_events = self._has_lost_events, False
             self._first_at = self._last_at = inf
-            self._is_telling = True
+            self._telling = self._roots if has_lost_events else set(hints)
         if has_lost_events:
             with self._arranging:
                 hints |= self._roots - self._polls.keys()

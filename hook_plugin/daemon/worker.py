@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from hook_plugin import client
 from hook_plugin.config import SETTINGS, Config
 from hook_plugin.daemon.caller import Caller
+from hook_plugin.daemon.notes import NoteWatch
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
 from hook_plugin.memory.jobs import drop_abandoned_drafts, waiting_jobs
@@ -38,6 +39,7 @@ class Worker:
         # Unlike an Event, it may be signalled from a signal handler.
         self._calls: SimpleQueue[None] = SimpleQueue()
         self._caller = Caller(home, on_progress=self.wake)
+        self.notes = NoteWatch(home, self.wake)
         self._stopping = False
         self._stalled = False
         self._idle_seconds: float = SETTINGS["daemon.idle_seconds"].default
@@ -100,6 +102,8 @@ class Worker:
                     if not self._calls.empty():
                         self._take_captures(learning)
                         interrupted = True
+                    if self.notes.has_hints:
+                        self._take_edited_notes(learning, registry)
                     if Config.load(self._home.config) != learning.learner.config:
                         self.wake()  # a folder may have been excluded
                         return
@@ -133,9 +137,16 @@ class Worker:
             self._sweep_due = max(now, self._next_sweep)
         learning.wants_sweep = False
 
+    def _take_edited_notes(self, learning: "Learning", registry: Registry) -> None:
+        """Like a capture, an edit does not wait for the backlog."""
+        for _ in self.notes.work(learning, registry):
+            if self._stopping:
+                return
+
     def _backlog(self, learning: "Learning", registry: Registry) -> Iterator[int]:
         from hook_plugin.memory.history import unread
 
+        yield from self.notes.work(learning, registry)
         if self._sweep_due is not None and self._sweep_due <= time.monotonic():
             drop_abandoned_drafts(self._home)
             yield from learning.read(unread(registry))

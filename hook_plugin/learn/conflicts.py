@@ -12,7 +12,18 @@ from hook_plugin.learn.cues import announces_a_change
 from hook_plugin.learn.findings import Findings
 from hook_plugin.learn.pairs import PairJudge
 from hook_plugin.learn.prose import reply_sentences, sentences_of, typed_lines
-from hook_plugin.records import Cell, CellType, Passage, Speaker, Statement, TurnKind, may_retire
+from hook_plugin.records import (
+    Cell,
+    CellType,
+    Origin,
+    Passage,
+    Said,
+    Source,
+    Speaker,
+    Statement,
+    TurnKind,
+    may_retire,
+)
 from hook_plugin.store.evidence import evidence_id
 from hook_plugin.store.store import Store
 from hook_plugin.words import STOP_WORDS, content_words, gist_of, split_words
@@ -38,6 +49,7 @@ class Claim:
     # For a near miss: its passage, and whether it is likely enough to retire a cell.
     missed_in: str | None = None
     is_likely: bool = True
+    note: str | None = None
 
     @classmethod
     def of(cls, passage_id: str, said_at: str, said: Statement) -> "Claim":
@@ -53,7 +65,12 @@ class Claim:
     @classmethod
     def of_cell(cls, store: Store, cell: Cell) -> "Claim":
         own = tuple(store.evidence.of(cell.id))
-        return cls(own, cell.text, cell.type, cell.said_by, cell.said_at)
+        return cls(own, cell.text, cell.type, cell.said_by, cell.said_at, note=_note(cell.source))
+
+    @classmethod
+    def of_evidence(cls, said: Said) -> "Claim":
+        claim = cls.of(said.passage, said.said_at, said.statement)
+        return replace(claim, evidence=(said.id,), note=_note(said.source))
 
 
 @dataclass(slots=True)
@@ -92,6 +109,10 @@ def links_of(
     return links
 
 
+def _note(source: Source) -> str | None:
+    return source.path if source.kind == Origin.FILE else None
+
+
 def _query(claim: Claim) -> list[str]:
     return [word for word in split_words(claim.text.lower()) if word not in STOP_WORDS]
 
@@ -107,8 +128,9 @@ def _near_misses_like(store: Store, claim: Claim) -> Iterator[Claim]:
 def _link(earlier: Claim, later: Claim, judge: PairJudge, links: Links) -> None:
     odds = 0 if earlier.missed_in and later.missed_in else _odds_of_conflict(earlier, later, judge)
     # A bug report can sound like a fact, so a near miss retires a cell only by announcing a change.
+    # So does a note's statement that of another note: side by side, both are meant to stand.
     if odds >= SURE and (
-        not later.missed_in
+        not (later.missed_in or (later.note and earlier.note))
         or (later.is_likely and announces_a_change(*aligned(earlier.text, later.text)))
     ):
         links.add_conflict(earlier.evidence, later.evidence, sure=True)
@@ -122,6 +144,8 @@ def _link(earlier: Claim, later: Claim, judge: PairJudge, links: Links) -> None:
 
 def _odds_of_conflict(earlier: Claim, later: Claim, judge: PairJudge) -> float:
     if earlier.said_at == later.said_at or set(earlier.evidence) & set(later.evidence):
+        return 0
+    if earlier.note and earlier.note == later.note:
         return 0
     if not may_retire(later.said_by, later.type, earlier.said_by, earlier.type):
         return 0

@@ -35,6 +35,8 @@ class Filing:
         name = hint or name_for([cell.text])
         topic_id = (
             (hint and self._topics.keyed(key_of(hint)))
+            # A note's topic is the person's own choice. An LLM's may be another name for one.
+            or (hint and cell.is_noted and self._topics.start(hint, key_of(hint), True, cell.id))
             or next(filter(None, map(self._topics.of_cell, rivals(sure=True))), None)
             or self._similar(cell)
             or self._topics.keyed(key_of(name))

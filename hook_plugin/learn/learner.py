@@ -5,6 +5,7 @@ They are read, distil, embed and organise. Each call does one small unit of work
 
 import os
 import stat
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -15,19 +16,21 @@ from hook_plugin.learn import embedding, summaries
 from hook_plugin.learn.classifier import Judge
 from hook_plugin.learn.conflicts import Claim
 from hook_plugin.learn.filing import Filing
-from hook_plugin.learn.findings import REACH, examine
+from hook_plugin.learn.findings import REACH, Findings, examine
 from hook_plugin.learn.models import Models
+from hook_plugin.learn.notes.judging import judge_chunks
 from hook_plugin.learn.pairs import PairJudge
 from hook_plugin.learn.reading import Reading, clearance_for
 from hook_plugin.learn.settling import Settling
 from hook_plugin.learn.stores import Stores
 from hook_plugin.providers.embedder import DEFAULT_MODEL
-from hook_plugin.records import IndexReport, Project
+from hook_plugin.records import IndexReport, Origin, Passage, Project
 from hook_plugin.sources.scrub import printable, scrub
 from hook_plugin.sources.transcript import Transcript
 from hook_plugin.store.places import Place, place_of
 from hook_plugin.store.registry import Registry, stamp_of
 from hook_plugin.store.store import Store
+from hook_plugin.store.tombstones import Tombstones
 from hook_plugin.store.vectors import Space
 
 _PASSAGES_PER_UNIT = 16
@@ -81,32 +84,37 @@ class Learner:
             store = self.stores.of(project)
             return store.passages.count_unjudged(self._outdated_judges()) + self._unembedded(store)
 
-    def distil(self, project: Project, transcript: Path | None = None) -> int:
+    def distil(self, project: Project, file: Path | None = None) -> int:
         """Turn some waiting passages into cells. Gives how many it took: 0 once none is left."""
         with self.stores.unit():
             store = self.stores.of(project)
-            only = os.path.realpath(transcript) if transcript else None
+            only = os.path.realpath(file) if file else None
             passages = store.passages.unjudged(self._outdated_judges(), _PASSAGES_PER_UNIT, only)
             if not passages:
-                return 0 if transcript else self._compare_older(store)
+                return 0
             judge = Judge(self.models.embedder())
             judged_by = "model" if self.models.has_local else "words"
-            examined = [
-                (passage, *examine(passage, store.passages.get(passage.parent), judge))
-                for passage in passages
-            ]
-            settling = Settling(self.stores, project)
-            new = [(passage, findings.candidates) for passage, _, findings in examined]
-            misses = (
-                Claim.near_misses(each.id, each.said_at, found) for each, _, found in examined
-            )
-            settling.compare(new, PairJudge(self.models.embedder()), chain(*misses))
             before = store.cells.count()
-            with settling.transaction():
-                for passage, subject, found in examined:
-                    store.passages.record_findings(passage.id, judged_by, subject, found.to_json())
-                    settling.include(*store.passages.before(passage.id, REACH), passage.id)
+            chunks = [each for each in passages if each.source.kind == Origin.FILE]
+            exchanges = [each for each in passages if each.source.kind != Origin.FILE]
+            for judge_them, own in ((judge_chunks, chunks), (_judge_exchanges, exchanges)):
+                if own:
+                    judge_them(store, Settling(self.stores, project), own, judge, judged_by)
             self.report.cells += store.cells.count() - before
+            return len(passages)
+
+    def compare(self, project: Project) -> int:
+        """Find the conflicts of statements that were stored without a look for any."""
+        with self.stores.unit():
+            store = self.stores.of(project)
+            if passages := store.passages.uncompared(_PASSAGES_PER_UNIT):
+                settling = Settling(self.stores, project)
+                drafts = [(each, settling.drafts(each.id)) for each in passages]
+                claims = (claim for each in passages for claim in _other_claims(store, each))
+                settling.compare(drafts, PairJudge(self.models.embedder()), claims)
+                with settling.transaction():
+                    for passage in passages:
+                        store.passages.record_compared(passage.id)
             return len(passages)
 
     def embed(self, project: Project) -> int:
@@ -149,17 +157,6 @@ class Learner:
             if not (unjudged or self._unembedded(store) or store.topics.has_work()):
                 self._registry.mark(project, settled_for=self._setup())
 
-    def _compare_older(self, store: Store) -> int:
-        """Find the conflicts among what was learned before hookmem looked for any."""
-        if passages := store.passages.uncompared(_PASSAGES_PER_UNIT):
-            settling = Settling(self.stores, store.project)
-            drafts = [(passage, settling.drafts(passage.id)) for passage in passages]
-            settling.compare(drafts, PairJudge(self.models.embedder()))
-            with settling.transaction():
-                for passage in passages:
-                    store.passages.record_compared(passage.id)
-        return len(passages)
-
     def _read(
         self, path: Path, stamp: str, cwd: str | None, into: Place | None, whole: bool
     ) -> set[Project]:
@@ -183,6 +180,7 @@ class Learner:
                         *(transcript, began_in, self._registry, self.config, self.stores.of),
                         follow_cwd=into is None,
                         clearance=clearance_for(self._registry, self.config, path, whole),
+                        forgotten=Tombstones.load(self.stores.home),
                     )
                     reading.run(watermark)
                     projects = reading.projects
@@ -212,3 +210,29 @@ class Learner:
 
     def _setup(self) -> str:
         return str(self.models.space or "keywords")
+
+
+def _judge_exchanges(
+    store: Store, settling: Settling, passages: Sequence[Passage], judge: Judge, judged_by: str
+) -> None:
+    examined = [
+        (passage, *examine(passage, store.passages.get(passage.parent), judge))
+        for passage in passages
+    ]
+    new = [(passage, findings.candidates) for passage, _, findings in examined]
+    misses = (Claim.near_misses(each.id, each.said_at, found) for each, _, found in examined)
+    settling.compare(new, PairJudge(judge.embedder), chain(*misses))
+    with settling.transaction():
+        for passage, subject, found in examined:
+            store.passages.record_findings(passage.id, judged_by, subject, found.to_json())
+            settling.include(*store.passages.before(passage.id, REACH), passage.id)
+
+
+def _other_claims(store: Store, passage: Passage) -> Iterable[Claim]:
+    """Those that are not among its drafts."""
+    if passage.source.kind == Origin.REMEMBERED:
+        return map(Claim.of_evidence, store.evidence.in_passage(passage.id))
+    stored = store.passages.findings(passage.id)
+    return (
+        Claim.near_misses(passage.id, passage.said_at, Findings.from_json(stored)) if stored else ()
+    )

@@ -26,6 +26,7 @@ from hook_plugin.store.places import Place, place_of
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
 from hook_plugin.store.threads import SKIPPED, Link, Thread
+from hook_plugin.store.tombstones import Tombstones
 
 # An assistant can work for hours on one prompt. Past this size a new passage begins.
 _EXCHANGE_CHARS = 24_000
@@ -76,6 +77,7 @@ class Reading:
         store_of: Callable[[Project], Store],
         follow_cwd: bool,
         clearance: Clearance | None,
+        forgotten: Tombstones,
     ) -> None:
         self.new_passages = 0
         self.projects: set[Project] = set()
@@ -86,6 +88,7 @@ class Reading:
         self._store_of = store_of
         self._follow_cwd = follow_cwd
         self._clearance = clearance
+        self._forgotten = forgotten
         self._thread = Thread(store_of(began_in.project), str(transcript.path))
         self._places: dict[str | None, Place | None] = {None: began_in}
         self._commits: dict[tuple[object, str | None], list[tuple[int, str]]] = {}
@@ -173,27 +176,37 @@ class Reading:
         if turn is None:
             last = self._thread.last()
             if last and last != SKIPPED:
-                store(last.project).passages.extend(last.passage, tuple(draft.steps))
+                self._extend(store(last.project), last.passage, draft.steps)
             return
         follows = [printable(record) for record in turn.follows]
         if draft.place is None:
             self._thread.append(SKIPPED, follows)
             return
-        passages = store(draft.place.project.id).passages
+        project = draft.place.project
+        passages = store(project.id).passages
         passage = self._passage(turn, draft)
         words = draft.steps[0].text
         fingerprint = content_id(turn.at, words) if turn.at and words else None
-        link = Link(draft.place.project.id, passages.identify(passage, fingerprint))
+        is_forgotten = self._forgotten.cover(project, passage, fingerprint)
+        steps = self._forgotten.cleansed(project, passage.said_at, passage.steps)
+        passage = replace(passage, steps=steps)
+        link = Link(project.id, passages.identify(passage, fingerprint))
         for abandoned in self._thread.rewind(follows, link):
             if abandoned not in (SKIPPED, link):
                 store(abandoned.project).passages.withdraw(abandoned.passage)
         last = self._thread.last()
         parent = last.passage if last and last.project == link.project else None
-        if passages.save(replace(passage, id=link.passage, parent=parent), fingerprint):
+        passage = replace(passage, id=link.passage, parent=parent)
+        if not is_forgotten and passages.save(passage, fingerprint):
             self.new_passages += 1
             if self._clearance and self._clearance.covers(passage, draft):
                 store(link.project).outbox.clear(self._clearance.choice.number, link.passage)
         self._thread.append(link, follows)
+
+    def _extend(self, store: Store, passage_id: str, steps: list[Step]) -> None:
+        if origin := store.passages.origin(passage_id):
+            cleansed = self._forgotten.cleansed(store.project, origin[0], steps)
+            store.passages.extend(passage_id, cleansed)
 
     def _passage(self, turn: Turn, draft: Draft) -> Passage:
         path = self._transcript.path

@@ -39,10 +39,10 @@ class Settling:
         self,
         new: Sequence[tuple[Passage, Iterable[Statement]]],
         judge: PairJudge,
-        near_misses: Iterable[Claim] = (),
+        more: Iterable[Claim] = (),
     ) -> None:
         """Call before `transaction`, since it runs a model."""
-        claims: dict[bool, list[Claim]] = {False: list(near_misses), True: []}
+        claims: dict[bool, list[Claim]] = {False: list(more), True: []}
         for passage, statements in new:
             for said in statements:
                 claims[said.everywhere].append(Claim.of(passage.id, passage.said_at, said))
@@ -62,7 +62,11 @@ class Settling:
             yield
             self.links.save(self._store)
             self.include(*self.links.passages)
-            statements = {passage_id: self._statements(passage_id) for passage_id in self._affected}
+            statements = {
+                passage_id: self._statements(passage_id)
+                for passage_id in self._affected
+                if self._store.passages.follows_findings(passage_id)
+            }
             for passage_id, own in statements.items():
                 if origin := self._store.passages.origin(passage_id):
                     local = [said for said in own if not said.everywhere]
@@ -80,7 +84,8 @@ class Settling:
     def _share(self, statements: dict[str, list[Statement]]) -> None:
         """This commits first. A crash before the project's own commit only repeats it."""
         shared = {key: [said for said in own if said.everywhere] for key, own in statements.items()}
-        if not any(shared.values()) and not self._stores.exists(EVERYWHERE):
+        is_needed = any(shared.values()) or self._stores.exists(EVERYWHERE)
+        if not shared or not is_needed or self._store.project == EVERYWHERE:
             return
         everywhere = self._stores.of(EVERYWHERE)
         if any(shared.values()) or any(map(everywhere.cells.in_passage, shared)):

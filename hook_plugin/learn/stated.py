@@ -211,12 +211,17 @@ def _explains(following: Sentence, kept: Sentence) -> bool:
     return wording.points_back(following.text) or bool(related) or not is_rule
 
 
+def type_of(text: str, verdict: Verdict) -> CellType:
+    label = verdict.likeliest(LASTING)
+    is_code_ref = label == "fact" and _NAMES_CODE.search(text) and _LOCATES.search(text)
+    return CellType.CODE_REF if is_code_ref else CellType(label)
+
+
 def _statement(text: str, kept: Sentence) -> Statement:
     label = kept.verdict.likeliest(LASTING)
-    is_code_ref = label == "fact" and _NAMES_CODE.search(text) and _LOCATES.search(text)
     return Statement(
         text,
-        CellType.CODE_REF if is_code_ref else CellType(label),
+        type_of(text, kept.verdict),
         Speaker.USER,
         salience=round(_SALIENCE[label] * (0.6 + 0.4 * kept.lasting), 2),
         everywhere=label == "preference" and _EVERYWHERE.search(text) is not None,

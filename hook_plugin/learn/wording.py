@@ -5,6 +5,8 @@ import re
 from hook_plugin.words import content_words
 
 MAX_CELL_CHARS = 360
+# For one that a person words on purpose.
+MAX_GIVEN_CHARS = 1000
 
 _DECORATION = re.compile(r"[\U0001F000-\U0001FAFF\u2600-\u27BF\u2B00-\u2BFF\uFE0F]|\s:-?[()/]+$")
 _BREAK = r"(?:\s*[,:!.—–]|\s+-)\s*"

@@ -5,36 +5,19 @@ from collections.abc import Sequence
 from hook_plugin.errors import HookmemError
 from hook_plugin.memory.facade import Explanation
 from hook_plugin.memory.notebook import Note, NoteLines
-from hook_plugin.recall.query import phrases_of
 from hook_plugin.records import SHORT_ID_LENGTH, Cell, Item, Status, Topic
-from hook_plugin.words import stem
 
 SNIPPET_CHARS = 700
 # Claude Code warns at 10,000 tokens and refuses 25,000, which CJK text reaches soonest.
 PAGE_CHARS = 16_000
 
-_SNIPPET_STEP = 50
 _SPEAKERS = {"user": "the user said", "agreed": "the user agreed", "assistant": "Claude found"}
 
 
-def found(items: Sequence[Item], query: str) -> str:
+def found(items: Sequence[Item]) -> str:
     if not items:
         return "Nothing found. Other words may find it."
-    return "\n\n".join(_entry(item, snippet(item.text, query)) for item in items)
-
-
-def snippet(text: str, query: str) -> str:
-    """The stretch that holds the most of the query, with the match near its middle."""
-    if len(text) <= SNIPPET_CHARS:
-        return text
-    width = SNIPPET_CHARS - len("……")
-    stems = {stem(word) for phrase in phrases_of(query) for word in phrase.split()}
-    starts = [*range(0, len(text) - width, _SNIPPET_STEP), len(text) - width]
-    held = [sum(each in text[at : at + width].lower() for each in stems) for at in starts]
-    best = [at for at, count in zip(starts, held, strict=True) if count == max(held)]
-    start = best[0] if best[0] == 0 else best[len(best) // 2]
-    end = start + width
-    return "…" * (start > 0) + text[start:end].strip(" \n…") + "…" * (end < len(text))
+    return "\n\n".join(map(_entry, items))
 
 
 def explanation(explained: Explanation, first: int, count: int) -> str:
@@ -88,7 +71,7 @@ def retired(cell: Cell) -> str:
     return f"Retired:\n{_entry(cell)}\n\n{undo}"
 
 
-def _entry(item: Item, text: str | None = None) -> str:
+def _entry(item: Item) -> str:
     what = "excerpt"
     if isinstance(item, Topic):
         what = f"summary of the topic {item.topic}"
@@ -96,7 +79,7 @@ def _entry(item: Item, text: str | None = None) -> str:
         in_a_note = item.source.kind == "file"
         what = item.type if in_a_note else f"{item.type}, {_SPEAKERS[item.said_by]}"
     labels = [f"[{item.short_id}] {item.said_at[:10]}", what, _source(item), _warning(item)]
-    return " | ".join(filter(None, labels)) + f"\n{item.text if text is None else text}"
+    return " | ".join(filter(None, labels)) + f"\n{item.text}"
 
 
 def _source(item: Item) -> str:

@@ -49,8 +49,14 @@ class Tools:
             raise ToolError("query is empty. Give words, a name or a question.")
         limit = min(max_results or limit, MAX_RESULTS)
         with self._memory(needs_model=True) as memory:
-            found = memory.search(query, limit=limit, source=source_type, detail=detail_level)
-        return results.found(found, query)
+            found = memory.search(
+                query,
+                limit=limit,
+                source=source_type,
+                detail=detail_level,
+                max_chars=results.SNIPPET_CHARS,
+            )
+        return results.found(found)
 
     def memory_get(
         self,

@@ -1,7 +1,6 @@
 """`Memory`: the public Python API."""
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,14 +10,17 @@ from typing import Any, Self
 from hook_plugin import client
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
-from hook_plugin.learn.summaries import summarise_due
+from hook_plugin.memory.catching_up import catch_up, follow_up
+from hook_plugin.memory.corrections import Corrections, cell_text
 from hook_plugin.memory.meaning import meaning_of
+from hook_plugin.memory.notebook import Note, Notebook, NoteLines
+from hook_plugin.memory.sections import rewrite_sections
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.recall.brief import Brief
 from hook_plugin.recall.currency import history_of, labelled
 from hook_plugin.recall.query import MAX_QUERY_CHARS
-from hook_plugin.recall.search import Query, search
-from hook_plugin.records import EVERYWHERE, Cell, CellType, Item, Status, Topic
+from hook_plugin.recall.search import EXCERPT_CHARS, MIN_EXCERPT_CHARS, Query, search
+from hook_plugin.records import EVERYWHERE, Cell, CellType, Item, Origin, Speaker, Status, Topic
 from hook_plugin.store.store import Store
 
 
@@ -60,6 +62,7 @@ class Memory:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._corrections = Corrections(workspace)
 
     @classmethod
     def open(cls, project: str | os.PathLike[str] | None = None) -> Self:
@@ -84,95 +87,158 @@ class Memory:
         detail: str = "full",
         history: bool = False,
         all_projects: bool = False,
+        max_chars: int = EXCERPT_CHARS,
     ) -> list[Item]:
-        """Up to three topic summaries, then cells and passages, best first. Limit 0 is all."""
+        """Up to three topic summaries, then cells and passages, best first. Limit 0 is all.
+
+        A text longer than `max_chars` is cut to the part that matches best.
+        """
         _require("source", source, SourceKind)
         _require("detail", detail, Detail)
         query = query[:MAX_QUERY_CHARS].encode(errors="replace").decode()
         workspace = self._workspace
+        catch_up(workspace)
         stores = workspace.every_store() if all_projects else workspace.own_stores()
         context = (workspace.home, workspace.registry, workspace.config)
         is_private = workspace.config.calls_a_provider("embedder") and workspace.is_excluded
         meaning = meaning_of(query, *context) if stores and not is_private else None
-        asked = Query(query, limit or -1, source, detail == "summary", history, meaning)
+        asked = Query(
+            query,
+            limit or -1,
+            source,
+            detail == "summary",
+            history,
+            meaning,
+            max(max_chars, MIN_EXCERPT_CHARS),
+        )
         return search(stores, asked, datetime.now(UTC), workspace.store(EVERYWHERE))
 
     def cells(
         self, *, limit: int = 0, type: str | None = None, history: bool = False
     ) -> list[Cell]:
         """The project's cells and those for all projects, newest first. A limit of 0 is all."""
-        if type is not None:
-            _require("type", type, CellType)
+        kind = _type_named(type)
+        catch_up(self._workspace)
         cells = [
             cell
             for store in self._workspace.own_stores()
-            for cell in store.cells.newest(limit, type, history)
+            for cell in store.cells.newest(limit, kind, history)
         ]
         return sorted(cells, key=lambda cell: cell.said_at, reverse=True)[: limit or None]
 
     def topics(self) -> list[Topic]:
         """Those with a cell that still holds, the one last spoken of first."""
+        catch_up(self._workspace)
         found = [each for store in self._workspace.own_stores() for each in store.topics.current()]
         return sorted(found, key=lambda topic: topic.said_at, reverse=True)
 
     def brief(self) -> Brief:
         """What the next conversation will be told."""
+        catch_up(self._workspace)
         return self._workspace.brief()
 
     def show(self, item_id: str) -> Explanation:
         """Why an item is believed. The start of its id is enough."""
-        store, item = self._find(item_id)
+        catch_up(self._workspace)
+        store, item = self._workspace.find(item_id)
         if isinstance(item, Topic):
             return Explanation(item, None, [], cells=store.cells.in_topic(item.id))
         if not isinstance(item, Cell):
             return Explanation(labelled(self._workspace.own_stores(), item), None, [])
         evidence = store.cells.evidence(item.id)
-        worded = next((said for said in evidence[::-1] if said.text == item.text), evidence[0])
+        original = [said for said in evidence if said.source.kind != Origin.REMEMBERED] or evidence
+        worded = next((said for said in original[::-1] if said.text == item.text), original[0])
         # A preference for all projects was said in one of them.
         stores = self._workspace.every_store() if store.project == EVERYWHERE else [store]
         passages = (found for each in stores for found in each.starting_with(worded.id))
         return Explanation(item, next(passages, None), evidence, history_of(store, item))
 
+    def remember(
+        self,
+        text: str,
+        *,
+        type: str | None = None,
+        everywhere: bool = False,
+        replaces: str | None = None,
+        said_by: str = "user",
+    ) -> Cell:
+        """Keep a statement as it stands. It takes type, scope and pin from a cell it replaces."""
+        _require("said_by", said_by, Speaker)
+        text = cell_text(text)
+        old = self._find_cell(replaces, "replaced") if replaces is not None else None
+        everywhere = everywhere or bool(old and old[0].project == EVERYWHERE)
+        usual = CellType.PREFERENCE if everywhere else CellType.FACT
+        kind = _type_named(type) or (old[1].type if old else usual)
+        project = EVERYWHERE if everywhere else self._workspace.place.project
+        catch_up(self._workspace)
+        cell = self._corrections.remember(project, text, kind, Speaker(said_by), old)
+        return self._followed_up(self._workspace.store_to_write(project), cell)
+
+    def edit(self, item_id: str, text: str | None = None, *, type: str | None = None) -> Cell:
+        """Correct a cell. It keeps its id, and `show` keeps its former words."""
+        store, cell = self._find_cell(item_id, "edited")
+        if cell.status is not Status.CURRENT:
+            raise HookmemError(
+                f"{cell.short_id} is {cell.status}. Run `hookmem restore {cell.short_id}` first, "
+                "or remember the new statement."
+            )
+        text = cell.text if text is None else cell_text(text)
+        edited = self._corrections.edit(store, cell, text, _type_named(type) or cell.type)
+        return self._followed_up(store, edited)
+
     def pin(self, item_id: str, pinned: bool = True) -> Cell:
         """Keep a cell at the top of the brief, or stop doing so."""
-        store, cell = self._find_cell(item_id, "pinned")
-        store.evidence.pin(cell.id, pinned)
-        return store.cells.get(cell.id) or cell
+        return self._shown(self._corrections.pin(*self._find_cell(item_id, "pinned"), pinned))
+
+    def retire(self, item_id: str) -> Cell:
+        """Stop serving a cell. It stays in the history, and `restore` undoes this."""
+        return self._shown(self._corrections.retire(*self._find_cell(item_id, "retired")))
 
     def restore(self, item_id: str) -> Cell:
         """Make a superseded or done cell current again. What replaced it stays current too."""
-        store, cell = self._find_cell(item_id, "restored")
-        if cell.status is not Status.CURRENT:
-            store.evidence.restore(cell.id)
-            summarise_due(store, self._workspace.registry)
-            self._workspace.registry.mark(store.project, settled_for="")
-            client.request(str(self._workspace.home.path), "wake", seconds=0)
-        return store.cells.get(cell.id) or cell
+        return self._shown(self._corrections.restore(*self._find_cell(item_id, "restored")))
+
+    def write_note(
+        self, content: str, name: str | None = None, *, everywhere: bool = False
+    ) -> Note:
+        """Append to a note, by default today's. It can be searched for on return."""
+        return Notebook(self._workspace).write(content, name, everywhere)
+
+    def read_note(
+        self, name: str, first: int = 1, count: int = 0, *, everywhere: bool = False
+    ) -> NoteLines:
+        """By its name or path, with secrets removed. A count of 0 is all the rest."""
+        catch_up(self._workspace)
+        return Notebook(self._workspace).read(name, first, count, everywhere)
+
+    def notes(self) -> list[Note]:
+        """The project's and those for all projects, the last updated first."""
+        catch_up(self._workspace)
+        return Notebook(self._workspace).all()
+
+    def _followed_up(self, store: Store, cell: Cell) -> Cell:
+        follow_up(self._workspace.home, store.project)
+        return self._shown(store.cells.of_evidence(cell.id) or cell)
+
+    def _shown(self, cell: Cell) -> Cell:
+        workspace = self._workspace
+        rewrite_sections(workspace.home, workspace.registry, workspace.place.project)
+        client.request(str(workspace.home.path), "wake", seconds=0)
+        return cell
 
     def _find_cell(self, item_id: str, purpose: str) -> tuple[Store, Cell]:
-        store, item = self._find(item_id)
+        catch_up(self._workspace)
+        store, item = self._workspace.find(item_id)
         if not isinstance(item, Cell):
             raise HookmemError(f"{item.short_id} is a {item.kind}. Only a cell can be {purpose}.")
         return store, item
 
-    def _find(self, item_id: str) -> tuple[Store, Item]:
-        prefix = item_id.strip("[] ").lower()
-        if not re.fullmatch(r"[0-9a-f]{3,}", prefix):
-            raise HookmemError(f"{item_id!r} is not an id. Ids look like a1b2c3d.")
-        found = [
-            (store, item)
-            for store in self._workspace.own_stores()
-            for item in store.starting_with(prefix)
-        ]
-        if not found:
-            raise HookmemError(
-                f"No memory of {self._workspace.place.project.root} has the id {prefix}. "
-                "`hookmem list` shows the ids. For another project's, add --project."
-            )
-        if len(found) > 1:
-            ids = ", ".join(item.id for _, item in found)
-            raise HookmemError(f"{prefix} could be any of {ids}. Give more of the id.")
-        return found[0]
+
+def _type_named(name: str | None) -> CellType | None:
+    if name is None:
+        return None
+    _require("type", name, CellType)
+    return CellType(name)
 
 
 def _require(name: str, value: str, allowed: Iterable[str]) -> None:

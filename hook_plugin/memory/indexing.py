@@ -9,10 +9,12 @@ from hook_plugin.calls import ProviderError
 from hook_plugin.config import Config
 from hook_plugin.errors import HookmemError, StoreError
 from hook_plugin.home import Home
+from hook_plugin.learn.notes.shelf import Shelf
 from hook_plugin.memory import consent, history
 from hook_plugin.memory.consent import Estimate
 from hook_plugin.memory.learning import Learning
 from hook_plugin.memory.llm_work import LLMWork
+from hook_plugin.memory.sections import retract_from_sections
 from hook_plugin.records import EVERYWHERE, IndexReport, Project
 from hook_plugin.store.ledger import Ledger
 from hook_plugin.store.places import Place
@@ -39,7 +41,10 @@ class Indexing:
         return self._learner.models.problem
 
     def learn(self, transcripts: Sequence[Path] | None, into: Place | None = None) -> None:
-        """These transcripts whole, or with None all that is pending. Calls no LLM."""
+        """These transcripts whole, or with None all that is pending, notes too. Calls no LLM.
+
+        `into` takes the transcripts wherever they took place. With None, its notes are looked for.
+        """
         learning, registry = self._learning, self.registry
         if (model := self._learner.models.local) and not model.present:
             self._progress("Fetching the model", 0, None)
@@ -55,7 +60,9 @@ class Indexing:
             self._paths = set(map(os.path.realpath, pending))
             reading = learning.read(pending, str(Path.cwd()), into, whole=True)
         self._follow("Reading", reading, len(pending))
-        self._digest()
+        if transcripts is None:
+            self._follow("Reading notes", self._read_notes(into), 0)
+        self.digest()
         self._learner.stores.home.stall.unlink(missing_ok=True)
 
     def older_history(self) -> Estimate | None:
@@ -75,28 +82,35 @@ class Indexing:
         with self._until_it_must_wait("llm"):
             extraction = work.extract(lambda path: self._paths is None or path in self._paths)
             self._follow("Asking the LLM", extraction, work.backlog())
-            self._digest()
+            self.digest()
             self._follow("Summarising", work.summarise_all(), 0)
             work.llm.ledger.end_stall()
-        self._digest()
+        self.digest()
 
     def consolidate(self, project: Project) -> list[str]:
         """Gives the ids of the topics that were rewritten."""
         stores, config = self._learner.stores, self._learner.config
-        self._digest()
+        self.digest()
         rewritten: list[str] = []
         for each in filter(stores.exists, (project, EVERYWHERE)):
             with stores.unit():
                 stores.registry.mark(each, settled_for="")
                 rewritten += stores.of(each).topics.make_all_due()
-        self._digest()
+        self.digest()
         if self._has_llm and stores.exists(project) and not config.excludes_project(project):
             with self._until_it_must_wait("llm"):
                 self._follow("Summarising", LLMWork(self._learner).summarise(project), 0)
-            self._digest()
+            self.digest()
         return rewritten
 
-    def _digest(self) -> None:
+    def _read_notes(self, also: Place | None) -> Iterator[int]:
+        home = self._learner.stores.home
+        projects = [*([also.project] if also else []), EVERYWHERE, *self.registry.projects()]
+        for project in dict.fromkeys(projects):
+            yield from self._learning.read_notes(Shelf.of(home, self.registry, project))
+            retract_from_sections(home, self.registry, project)
+
+    def digest(self) -> None:
         self._follow("Learning", self._digestion(), self._learning.backlog())
         if self._learning.stalled:
             raise StoreError("\n".join(map(str, self._learning.stalled)))

@@ -1,16 +1,19 @@
 """Drive the learner through the queue and the backlog, for the daemon and `hookmem index` alike."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from hook_plugin.errors import StoreError
 from hook_plugin.home import Home, real_path
 from hook_plugin.learn.learner import Learner
+from hook_plugin.learn.notes.scanning import scan
+from hook_plugin.learn.notes.shelf import Shelf
 from hook_plugin.memory.consent import note_choice
 from hook_plugin.memory.jobs import BadJob, Job, set_aside, waiting_jobs
-from hook_plugin.memory.session import retract_from_sections
+from hook_plugin.memory.sections import retract_from_sections
 from hook_plugin.records import Project
 from hook_plugin.sources.scrub import scrub
 from hook_plugin.store.places import Place
@@ -65,6 +68,33 @@ class Learning:
                 self.learner.read(path, cwd, into, whole)
             yield 1
 
+    def read_notes(
+        self, shelf: Shelf, hints: Collection[Path] | None = None
+    ) -> Generator[int, None, bool]:
+        """Returns whether it got to the end."""
+        with self._past_a_stalled_store():
+            for changed in scan(self._home, self._registry, shelf, hints):
+                self.learner.report.notes += len(changed)
+                yield len(changed)
+            return True
+        return False
+
+    def follow_up(self, project: Project, notes: Sequence[str]) -> None:
+        """Finish what a command has just stored, but leave a backlog to `digest`."""
+        learner = self.learner
+        stages = [
+            partial(learner.distil, project, Path(each)) for each in notes[:_UNITS_PER_CAPTURE]
+        ]
+        embed = [] if learner.models.hosted else [learner.embed]
+        stages += [
+            partial(each, project) for each in (learner.compare, *embed, learner.organise, *embed)
+        ]
+        for stage in stages:
+            for _ in range(_UNITS_PER_CAPTURE):
+                if not stage():
+                    break
+        retract_from_sections(self._home, self._registry, project)
+
     def digest(self) -> Iterator[int]:
         """All that waits and calls no provider. Cells come first: the brief needs no more."""
         learner = self.learner
@@ -93,7 +123,7 @@ class Learning:
                     yield done
 
     def _distil(self, project: Project) -> int:
-        if not (done := self.learner.distil(project)):
+        if not (done := self.learner.distil(project) or self.learner.compare(project)):
             retract_from_sections(self._home, self._registry, project)
         return done
 

@@ -12,7 +12,7 @@ from hook_plugin.learn.llm.replies import CUT_OFF, UNREADABLE
 from hook_plugin.learn.llm.summariser import summarise
 from hook_plugin.learn.metered import MeteredLLM
 from hook_plugin.memory.consent import projects_open_to_llm
-from hook_plugin.memory.session import retract_from_sections
+from hook_plugin.memory.sections import retract_from_sections
 from hook_plugin.records import Project
 
 # The last reply can reach the transcript just after the conversation has ended.

@@ -1,18 +1,17 @@
 """The start of a conversation: bring the section up to date, and say what it may have missed."""
 
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from hook_plugin.errors import HookmemError
-from hook_plugin.home import Home
+from hook_plugin.memory.catching_up import read_changed_notes
+from hook_plugin.memory.sections import for_the_file, no_longer_true, take_edits
 from hook_plugin.memory.stalls import long_stall
 from hook_plugin.memory.workspace import Workspace
-from hook_plugin.recall.brief import HEADING, Brief, cell_lines
-from hook_plugin.records import EVERYWHERE, Project
-from hook_plugin.store.registry import Registry
+from hook_plugin.recall.brief import HEADING, Brief
 
 _NEW = "These add to the hookmem notes in the project's instructions:"
 _GONE = "These hookmem notes in the project's instructions no longer hold:"
+_SECONDS_FOR_NOTES = 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +25,14 @@ def greet(workspace: Workspace) -> Greeting:
     if workspace.is_excluded:
         file.write("")
         return Greeting()
-    brief = workspace.brief()
-    loaded, notices = "", []
+    read_changed_notes(workspace, _SECONDS_FOR_NOTES)
+    brief, loaded, notices = None, "", []
     try:
         loaded = file.loaded()
-        written = file.write(_for_the_file(brief).text)
+        if done := take_edits(workspace):
+            notices.append(f"From your edits to the memory section: {', '.join(done)}.")
+        brief = workspace.brief()
+        written = file.write(for_the_file(brief).text)
         if written and (left := [path for path in file.former_paths if path != written]):
             notices.append(f"The memory section moved from {left[0].name} to {written.name}.")
     except HookmemError as error:
@@ -41,23 +43,7 @@ def greet(workspace: Workspace) -> Greeting:
     if stall := long_stall(workspace):
         notices.append(stall)
     notice = f"hookmem: {' '.join(notices)}" if notices else ""
-    return Greeting(_difference(workspace, brief, loaded), notice)
-
-
-def retract_from_sections(home: Home, registry: Registry, project: Project) -> None:
-    """Rewrite each of the project's sections that shows a cell which is no longer current."""
-    for placement in registry.placements(project):
-        if placement.path.is_file():
-            # A file that cannot be written is reported when a conversation starts there.
-            with suppress(HookmemError), Workspace.at(home, placement.root) as workspace:
-                file = workspace.memory_file()
-                if _no_longer_true(workspace, file.loaded()):
-                    file.write(_for_the_file(workspace.brief()).text)
-
-
-def _for_the_file(brief: Brief) -> Brief:
-    """Preferences for all projects travel only in the hook's context."""
-    return replace(brief, cells=[cell for cell in brief.cells if cell.project != EVERYWHERE.root])
+    return Greeting(_difference(workspace, brief or workspace.brief(), loaded), notice)
 
 
 def _difference(workspace: Workspace, brief: Brief, loaded: str) -> str:
@@ -68,20 +54,10 @@ def _difference(workspace: Workspace, brief: Brief, loaded: str) -> str:
     new = [line for line in brief.text.splitlines() if line[:2] == "- " and line not in known]
     parts = [
         f"{label}\n" + "\n".join(lines)
-        for label, lines in ((_GONE, _no_longer_true(workspace, loaded)), (_NEW, new))
+        for label, lines in ((_GONE, no_longer_true(workspace, loaded)), (_NEW, new))
         if lines
     ]
     return "\n\n".join([HEADING, *parts]) if parts else ""
-
-
-def _no_longer_true(workspace: Workspace, section: str) -> list[str]:
-    """A line that merely lost its place in the brief is still true."""
-    stores = workspace.own_stores()
-    return [
-        line
-        for short_id, line in cell_lines(section).items()
-        if any(store.cells.no_longer_holds(short_id) for store in stores)
-    ]
 
 
 def _count_newly_learned(workspace: Workspace) -> int:

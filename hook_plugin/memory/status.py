@@ -7,6 +7,7 @@ from typing import Any
 from hook_plugin import __version__, client
 from hook_plugin.errors import HookmemError, ModelUnavailable
 from hook_plugin.home import Home
+from hook_plugin.memory.catching_up import catch_up
 from hook_plugin.memory.daemon_control import daemon_status
 from hook_plugin.memory.jobs import reasons_set_aside, waiting_jobs
 from hook_plugin.memory.meaning import configured_model
@@ -16,11 +17,12 @@ from hook_plugin.memory.workspace import Workspace
 from hook_plugin.providers.embedder import Model
 from hook_plugin.store.registry import Registry
 
-_COUNTED = ("conversations", "passages", "cells", "retired")
+_COUNTED = ("conversations", "passages", "cells", "notes", "retired")
 
 
 def status_of(workspace: Workspace) -> dict[str, Any]:
     home, registry = workspace.home, workspace.registry
+    catch_up(workspace)
     store = workspace.store(workspace.place.project)
     counts = store.counts() if store else dict.fromkeys(_COUNTED, 0)
     target = workspace.memory_file().target()
@@ -40,6 +42,11 @@ def status_of(workspace: Workspace) -> dict[str, Any]:
         "queue": _queue_status(home),
         "transcripts": registry.reading_totals(),
         "set_aside": [{"path": path, "reason": reason} for path, reason in problems.items()],
+        "note_problems": [
+            {"path": entry.path, "reason": entry.problem}
+            for each in workspace.own_stores()
+            for entry in each.notes.problems()
+        ],
         "last_error": last_error(home),
         "projects": [project.root for project in registry.projects() if project.root[0] == "/"],
     }

@@ -1,6 +1,7 @@
 """A project as this process has it open: its place, settings and stores."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,9 +10,10 @@ from typing import Self
 from hook_plugin.config import Config
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
+from hook_plugin.learn.notes.shelf import Shelf
 from hook_plugin.recall.brief import RECENT_CONVERSATIONS, Brief, Budget, compose
 from hook_plugin.recall.memory_file import MemoryFile
-from hook_plugin.records import EVERYWHERE, Project
+from hook_plugin.records import EVERYWHERE, Item, Project
 from hook_plugin.store.places import Place, place_named, place_of
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
@@ -60,6 +62,17 @@ class Workspace:
             self._stores[project.id] = Store(self.home, project)
         return self._stores.get(project.id)
 
+    def store_to_write(self, project: Project) -> Store:
+        if project.id not in self._stores:
+            self._stores[project.id] = Store(self.home, project)
+        return self._stores[project.id]
+
+    def shelves(self) -> list[Shelf]:
+        """The project's notes, and those for all projects."""
+        return [
+            Shelf.of(self.home, self.registry, each) for each in (self.place.project, EVERYWHERE)
+        ]
+
     def own_stores(self) -> list[Store]:
         return [store for store in map(self.store, (self.place.project, EVERYWHERE)) if store]
 
@@ -70,6 +83,26 @@ class Workspace:
                 with Store(self.home, project) as store:
                     yield store
 
+    def find(self, item_id: str) -> tuple[Store, Item]:
+        """The start of an id is enough."""
+        if not looks_like_an_id(item_id):
+            raise HookmemError(f"{item_id[:60]!r} is not an id. Ids look like a1b2c3d.")
+        found = self.starting_with(item_id)
+        prefix = _prefix(item_id)
+        if not found:
+            raise HookmemError(
+                f"No memory of {self.place.project.root} has the id {prefix}. "
+                "`hookmem list` shows the ids. For another project's, add --project."
+            )
+        if len(found) > 1:
+            ids = ", ".join(item.id for _, item in found)
+            raise HookmemError(f"{prefix} could be any of {ids}. Give more of the id.")
+        return found[0]
+
+    def starting_with(self, item_id: str) -> list[tuple[Store, Item]]:
+        stores = self.own_stores() if looks_like_an_id(item_id) else []
+        return [(store, item) for store in stores for item in store.starting_with(_prefix(item_id))]
+
     def memory_file(self) -> MemoryFile:
         return MemoryFile(self.registry, self.place, self.config["memory_file"])
 
@@ -79,12 +112,20 @@ class Workspace:
         cells = {
             cell.id: cell
             for store in self.own_stores()
-            for cell in (*store.cells.weightiest(reach), *store.cells.newest(reach))
+            for cell in store.cells.for_the_brief(reach)
         }
         store = self.store(self.place.project)
         recent = store.passages.recent_conversations(RECENT_CONVERSATIONS) if store else []
         instructions = self.memory_file().instructions() if cells else ""
         return compose(cells.values(), recent, instructions, budget, datetime.now(UTC))
+
+
+def looks_like_an_id(typed: str) -> bool:
+    return bool(re.fullmatch(r"[0-9a-f]{3,64}", _prefix(typed)))
+
+
+def _prefix(typed: str) -> str:
+    return typed.strip("[] ").lower()
 
 
 def locate(registry: Registry, project: str | os.PathLike[str] | None) -> Place:

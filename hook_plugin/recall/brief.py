@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from pathlib import PurePath
 from typing import Any
 
 from hook_plugin.recall.weights import recency
-from hook_plugin.records import SHORT_ID_LENGTH, Cell, CellType, Conversation, Speaker
+from hook_plugin.records import SHORT_ID_LENGTH, Cell, CellType, Conversation, Origin, Speaker
 from hook_plugin.words import Gist, gist_of
 
 HEADING = "## Dated notes from earlier conversations (hookmem)"
@@ -16,6 +17,7 @@ RECENT_CONVERSATIONS = 3
 
 _PREAMBLE = "Each was true when it was said. Where two disagree, the newer one holds."
 _RECENT = "Recent conversations:"
+_TOOLS = "hookmem's memory_search tool finds more, and memory_remember keeps or corrects a note."
 _SAID_BY = {
     Speaker.USER: "the user said",
     Speaker.AGREED: "the user agreed to",
@@ -46,7 +48,7 @@ class Brief:
             parts += [_PREAMBLE, "\n".join(map(cell_line, self.cells))]
         if self.conversations:
             parts += [_RECENT, "\n".join(map(_conversation_line, self.conversations))]
-        return "\n\n".join([HEADING, *parts]) if parts else ""
+        return "\n\n".join([HEADING, *parts, _TOOLS]) if parts else ""
 
     def to_json(self) -> dict[str, Any]:
         return {"text": self.text, "results": [cell.to_json() for cell in self.cells]}
@@ -61,17 +63,17 @@ def compose(
 ) -> Brief:
     """Whole cells only, since half a fact can be a false one."""
     known = _gists(instructions)
-    room = budget.max_chars - len(f"{HEADING}\n\n{_PREAMBLE}\n")
+    room = budget.max_chars - len(f"{HEADING}\n\n{_PREAMBLE}\n\n\n{_TOOLS}")
     chosen: list[Cell] = []
-    for cell in sorted(cells, key=lambda cell: (_weight(cell, now), cell.id), reverse=True):
+    for cell in sorted(cells, key=lambda cell: _rank(cell, now), reverse=True):
         if len(chosen) == budget.max_items:
             break
         size = len(cell_line(cell)) + 1
-        if size <= room and (cell.pinned or not _is_known(gist_of(cell.text), known)):
+        if size <= room and (cell.pinned or _adds_to(chosen, cell, known, budget)):
             chosen.append(cell)
             room -= size
     # Weight chooses them. Dates order them, so that of two that disagree the newer comes first.
-    chosen.sort(key=lambda cell: (cell.pinned, cell.said_at), reverse=True)
+    chosen.sort(key=lambda cell: (cell.pinned, cell.said_at, _earliness(cell)), reverse=True)
 
     recent: list[Conversation] = []
     room -= len(f"\n\n{_RECENT}\n")
@@ -83,8 +85,11 @@ def compose(
 
 
 def cell_line(cell: Cell) -> str:
-    said = f"{_SAID_BY[cell.said_by]}{', pinned' if cell.pinned else ''}"
-    return f"- {cell.said_at[:10]}, {said}: {_defused(cell.text)} [{cell.short_id}]"
+    said = _SAID_BY[cell.said_by]
+    if cell.source.kind == Origin.FILE:
+        said = f"noted in {defused(PurePath(cell.source.path or '').name.replace(':', ' '))}"
+    said += ", pinned" if cell.pinned else ""
+    return f"- {cell.said_at[:10]}, {said}: {defused(cell.text)} [{cell.short_id}]"
 
 
 def cell_lines(text: str) -> dict[str, str]:
@@ -97,10 +102,10 @@ def _conversation_line(conversation: Conversation) -> str:
     files = conversation.files
     more = f" and {len(files) - _FILES_SHOWN} more" if len(files) > _FILES_SHOWN else ""
     edited = f" (edited {', '.join(files[:_FILES_SHOWN])}{more})" if files else ""
-    return _defused(f'- {conversation.last_at[:10]}: "{conversation.subject}"{edited}')
+    return defused(f'- {conversation.last_at[:10]}: "{conversation.subject}"{edited}')
 
 
-def _defused(text: str) -> str:
+def defused(text: str) -> str:
     """One line that can neither open or close a comment, nor import a file."""
 
     def quote(match: re.Match[str]) -> str:
@@ -111,6 +116,30 @@ def _defused(text: str) -> str:
     line = re.sub(r"`{2,}", "`", " ".join(text.split()))
     line = re.sub(r"<!-{2,}", "<!-", re.sub(r"-{2,}!?>", "->", line))
     return _CODE_OR_IMPORT.sub(quote, line).replace("``", "` `")
+
+
+def _adds_to(
+    chosen: Sequence[Cell], cell: Cell, known: dict[str, list[Gist]], budget: Budget
+) -> bool:
+    """There may be thousands of notes, so unpinned ones get half of the lines at most."""
+    gist = gist_of(cell.text)
+    noted = sum(each.source.kind == Origin.FILE and not each.pinned for each in chosen)
+    if cell.source.kind == Origin.FILE and noted * 2 >= budget.max_items:
+        return False
+    elsewhere = (each for each in chosen if each.source.kind != cell.source.kind)
+    return not _is_known(gist, known) and not any(
+        gist_of(each.text).covers(gist) and gist_of(each.text).repeats(gist) for each in elsewhere
+    )
+
+
+def _rank(cell: Cell, now: datetime) -> tuple[float, int, str]:
+    """What was pinned one by one comes before pinned notes, which are read from the top."""
+    is_a_pinned_note = cell.pinned and cell.source.kind == Origin.FILE
+    return (10 if is_a_pinned_note else _weight(cell, now)), _earliness(cell), cell.id
+
+
+def _earliness(cell: Cell) -> int:
+    return -cell.source.lines[0] if cell.source.lines else 0
 
 
 def _weight(cell: Cell, now: datetime) -> float:

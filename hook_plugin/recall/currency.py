@@ -12,8 +12,18 @@ _MAX_DEPTH = 4
 
 def labelled(stores: Sequence[Store], item: Item) -> Item:
     """A passage names what retired a statement in it, as a cell does."""
-    successors = (cell.successor for _, cell in _cells_of(stores, item))
+    successors = (_successor_for(item, cell) for _, cell in _cells_of(stores, item))
     return replace(item, successor=next(filter(None, successors), None))
+
+
+def disowned(stores: Sequence[Store], passage: Item) -> list[Cell]:
+    """Its cells that were retired with nothing current in their place."""
+    return [
+        cell
+        for store, cell in _cells_of(stores, passage)
+        if isinstance(last := [cell, *chain_from(store, cell)][-1], Cell)
+        and last.status is not Status.CURRENT
+    ]
 
 
 def newer_than(
@@ -26,8 +36,9 @@ def newer_than(
     found: dict[str, Item] = {}
     own = [] if isinstance(item, Cell) else [(stores[0], replace(item, successor=None))]
     for store, said in [*_cells_of(stores, item), *own] if depth else ():
-        doubts = [] if said.successor else store.supersession.doubts_about(said)
-        later_ids = [said.successor] if said.successor else [at for at in doubts if at in relevant]
+        successor = _successor_for(item, said)
+        doubts = [] if successor else store.supersession.doubts_about(said)
+        later_ids = [successor] if successor else [at for at in doubts if at in relevant]
         for later in filter(None, map(store.item, later_ids)):
             last = labelled(stores, [later, *chain_from(store, later)][-1])
             found |= {
@@ -38,10 +49,12 @@ def newer_than(
 
 def chain_from(store: Store, item: Item) -> Iterator[Item]:
     """Its successor, that one's, and so on."""
+    seen = {item.id}
     while isinstance(item, Cell) and item.status is not Status.CURRENT:
         successor = store.item(item.successor or "")
-        if successor is None:
+        if successor is None or successor.id in seen:
             return
+        seen.add(successor.id)
         yield (item := successor)
 
 
@@ -52,6 +65,12 @@ def history_of(store: Store, cell: Cell) -> list[Item]:
         earlier += store.cells.replaced_by(each.id)
     chain = [*sorted(earlier, key=lambda each: each.said_at), *chain_from(store, cell)]
     return chain if len(chain) > 1 else []
+
+
+def _successor_for(item: Item, said: Item) -> str | None:
+    """A corrected cell takes the place of the passages that have its former wording."""
+    corrected_at = said.corrected_at if isinstance(said, Cell) and item.kind == "passage" else None
+    return said.successor or (said.id if item.said_at < (corrected_at or "") else None)
 
 
 def _cells_of(stores: Sequence[Store], item: Item) -> list[tuple[Store, Cell]]:

@@ -11,6 +11,7 @@ from hook_plugin import section
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import claude_folder, holds_users_home, missing_parts, real_path
 from hook_plugin.project import Checkout
+from hook_plugin.recall.section_edits import Edits, edits_in, with_version
 from hook_plugin.store.places import Place
 from hook_plugin.store.registry import Placement, Registry
 from hook_plugin.textfile import TextFile, write_atomically
@@ -50,6 +51,16 @@ class MemoryFile:
         if not paths and (target := self.target()):
             paths = [target]
         return "\n".join(section.body_of(_read(path).text) for path in paths)
+
+    def edits(self) -> list[Edits]:
+        """In a tracked file, a pull or a checkout would look like one."""
+        found = []
+        for placement in self._placements:
+            edits = edits_in(section.body_of(_read(placement.path).text), placement.versions)
+            real = real_path(placement.path) if edits else None
+            if real and not ((checkout := Checkout.holding(real.parent)) and checkout.tracks(real)):
+                found.append(edits)
+        return found
 
     def instructions(self) -> str:
         """What the user's own instruction files already say."""
@@ -112,6 +123,10 @@ class MemoryFile:
             self._registry.add_placement(placement)
         if document.encode(updated) != document.encode(document.text):
             _save(path, document.encode(updated))
+        # Only now, or a failed write would look like an edit. As the file's encoding has it.
+        written = document.encode(body)[len(document.mark) :].decode(document.encoding)
+        if (versions := with_version(placement.versions, written)) != placement.versions:
+            self._registry.add_placement(replace(placement, versions=versions))
         return True
 
     def _reaches_other_projects(self) -> bool:

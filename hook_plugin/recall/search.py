@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
 
-from hook_plugin.recall.currency import labelled, newer_than
+from hook_plugin.recall.currency import disowned, labelled, newer_than
 from hook_plugin.recall.query import phrases_of
 from hook_plugin.recall.weights import freshness
 from hook_plugin.records import Cell, Item, Status, Topic
@@ -16,8 +16,10 @@ from hook_plugin.store.store import Store
 from hook_plugin.words import Gist, gist_of, stem
 
 EXCERPT_CHARS = 1200
+MIN_EXCERPT_CHARS = 100
 MAX_SUMMARIES = 3
 
+_WORD_CHARS = 30
 _CANDIDATES = 200
 _KEYWORD_SHARE = 0.55
 # An item must hold this much of the query's words, or be this close to it in meaning.
@@ -31,6 +33,8 @@ _FULL_MATCH_WORDS = 5
 # Word counts in a store of a few items say little, so every store counts as this much larger.
 _PRIOR_ITEMS = 20
 _NEAR_DUPLICATE = 0.9
+# The share of a cell's words that an excerpt must hold to count as saying it.
+_STATES = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +46,7 @@ class Query:
     history: bool = False
     # The model's key and the text's vector, when there is a model.
     meaning: tuple[str, bytes] | None = None
+    max_chars: int = EXCERPT_CHARS
 
     def admits(self, item: Item) -> bool:
         if isinstance(item, Cell):
@@ -55,6 +60,7 @@ class Hit:
     score: float
     closest_at: int | None  # where the chunk nearest in meaning starts
     newer: Sequence[Item] = ()
+    disowned: Sequence[Cell] = ()
 
 
 def search(
@@ -69,7 +75,7 @@ def search(
     best = hits[0].score if hits else 0
     limit = query.limit if query.limit > 0 else sys.maxsize
     summaries = [
-        replace(hit.item, score=hit.score)
+        replace(hit.item, score=hit.score, text=excerpt(hit.item.text, phrases, 0, query.max_chars))
         for hit in hits
         if isinstance(hit.item, Topic) and hit.score >= best * _MIN_SHARE_FOR_A_SUMMARY
     ][: min(MAX_SUMMARIES, limit if query.summary_only else (limit + 1) // 2)]
@@ -88,8 +94,15 @@ def _served(hits: Iterable[Hit], query: Query, phrases: Sequence[str]) -> Iterat
     shown: dict[str, Gist] = {}
     for hit in hits:
         for item in filter(query.admits, (*hit.newer, hit.item)):
-            text = excerpt(item.text, phrases, hit.closest_at if item is hit.item else None)
+            closest_at = hit.closest_at if item is hit.item else None
+            text = excerpt(item.text, phrases, closest_at, query.max_chars)
             gist = gist_of(text)
+            if (
+                item is hit.item
+                and not query.history
+                and any(_states(gist, each) for each in hit.disowned)
+            ):
+                continue
             # The two sides of a change are often alike, and neither stands for the other.
             is_needed = item is not hit.item or (isinstance(item, Cell) and hit.newer)
             if item.id not in shown and (
@@ -99,25 +112,27 @@ def _served(hits: Iterable[Hit], query: Query, phrases: Sequence[str]) -> Iterat
                 yield replace(item, text=text, score=hit.score)
 
 
-def excerpt(text: str, phrases: Sequence[str], closest_at: int | None) -> str:
+def excerpt(text: str, phrases: Sequence[str], closest_at: int | None, max_chars: int) -> str:
     """The part of a long passage that holds the most of the query."""
-    if len(text) <= EXCERPT_CHARS:
+    if len(text) <= max_chars:
         return text
+    width = max_chars - _WORD_CHARS - len("……")
     lowered = text.lower()
     wanted = [re.compile(r"[\W_]*".join(map(stem, phrase.split()))) for phrase in phrases]
     rarity = {pattern: 1 / (1 + math.log(1 + len(pattern.findall(lowered)))) for pattern in wanted}
-    last = len(text) - EXCERPT_CHARS
+    last = len(text) - width
 
     def worth(start: int) -> float:
-        end = start + EXCERPT_CHARS
+        end = start + width
         held = sum(rarity[pattern] for pattern in wanted if pattern.search(lowered, start, end))
         return held + 0.5 * (start == min(closest_at, last) if closest_at is not None else 0)
 
-    starts = {*range(0, last, EXCERPT_CHARS // 3), last, min(closest_at or 0, last)}
+    starts = {*range(0, last, width // 3), last, min(closest_at or 0, last)}
     start = max(sorted(starts), key=worth)
     # Begin with a whole word.
-    start = max(text.rfind(" ", max(0, start - 30), start) + 1, start - 30) if start else 0
-    end = len(text) if start + 30 >= last else start + EXCERPT_CHARS
+    earliest = max(0, start - _WORD_CHARS)
+    start = max(text.rfind(" ", earliest, start) + 1, earliest)
+    end = len(text) if start + _WORD_CHARS >= last else start + width
     return ("…" if start else "") + text[start:end].strip() + ("…" if end < len(text) else "")
 
 
@@ -157,7 +172,8 @@ def _with_what_is_newer(stores: Sequence[Store], hits: Sequence[Hit]) -> Iterato
     for hit in hits:
         if hit.item.id in challenged:
             newer = newer_than(stores, hit.item, relevant=ids)
-            yield replace(hit, item=labelled(stores, hit.item), newer=newer)
+            retired = disowned(stores, hit.item) if hit.item.kind == "passage" else []
+            yield replace(hit, item=labelled(stores, hit.item), newer=newer, disowned=retired)
         else:
             yield hit
 
@@ -178,6 +194,11 @@ def _coverage(store: Store, phrases: list[str], candidates: set[int]) -> dict[in
 
 def _importance(item: Item) -> float:
     return 0.85 + 0.15 * item.salience if isinstance(item, Cell) else 0.85
+
+
+def _states(gist: Gist, cell: Cell) -> bool:
+    words = set(gist_of(cell.text).words)
+    return len(words.intersection(gist.words)) >= _STATES * len(words)
 
 
 def _is_near_duplicate(gist: Gist, shown: Gist) -> bool:

@@ -16,7 +16,7 @@ _TELLING_LINE = 12
 _OUR_SECTION = re.compile(
     r"<!-- hookmem:start -->(?:(?!<!-- hookmem:start -->).)*?<!-- hookmem:end -->", re.DOTALL
 )
-_OUR_LINE = re.compile(r"^[ \t>]*- \d{4}-\d\d-\d\d, .*\[[0-9a-f]{7}\][ \t]*$", re.MULTILINE)
+OUR_LINE = re.compile(r"^[ \t>]*- \d{4}-\d\d-\d\d, .*\[[0-9a-f]{7}\][ \t]*$", re.MULTILINE)
 
 
 def step_of(turn: Turn, root: str) -> Step | None:
@@ -40,7 +40,7 @@ def step_of(turn: Turn, root: str) -> Step | None:
         )
     # Cut twice: first to bound the work, then again so that no secret is left cut in half.
     text = scrub(turn.text[: MAX_MESSAGE_CHARS * 2])[:MAX_MESSAGE_CHARS]
-    text = _OUR_LINE.sub("", _OUR_SECTION.sub("", text)).strip()
+    text = OUR_LINE.sub("", _OUR_SECTION.sub("", text)).strip()
     return Step(kind, text) if text else None
 
 

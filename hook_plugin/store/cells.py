@@ -10,8 +10,12 @@ from hook_plugin.store.keywords import quoted
 
 _CELL = (
     "SELECT id, text, type, status, said_by, salience, repeats, pinned,"
-    " (SELECT name FROM topics WHERE topics.id = topic), successor, said_at, source"
+    " (SELECT name FROM topics WHERE topics.id = topic), successor, said_at, source,"
+    " corrected_at"
 )
+# As the indexes have them.
+_IS_NOTED = "(source ->> 'kind' = 'file')"
+_WEIGHT = "salience + 0.1 * min(repeats, 5)"
 
 
 class Cells:
@@ -21,6 +25,10 @@ class Cells:
 
     def get(self, cell_id: str) -> Cell | None:
         return next(iter(self._select("WHERE id = ?", cell_id)), None)
+
+    def of_evidence(self, evidence: str) -> Cell | None:
+        found = self._select("WHERE number = (SELECT cell FROM evidence WHERE id = ?)", evidence)
+        return next(iter(found), None)
 
     def starting_with(self, prefix: str) -> list[Cell]:
         return self._select(
@@ -43,11 +51,17 @@ class Cells:
             *(kind, history, limit or -1),
         )
 
-    def weightiest(self, limit: int) -> list[Cell]:
-        return self._select(
-            "WHERE status = 'current' ORDER BY pinned DESC,"
-            " salience + 0.1 * min(repeats, 5) DESC, said_at DESC LIMIT ?",
-            limit,
+    def for_the_brief(self, limit: int) -> list[Cell]:
+        """The pinned, the weightiest and the newest. Notes, however many, crowd out no others."""
+        top = "ORDER BY source -> 'lines' ->> 0, said_at DESC"
+        found = self._select(f"WHERE status = 'current' AND pinned = 1 {top} LIMIT ?", limit * 4)
+        for noted in (0, 1):
+            where = f"WHERE status = 'current' AND {_IS_NOTED} = ?"
+            found += self._select(
+                f"{where} ORDER BY {_WEIGHT} DESC, said_at DESC LIMIT ?", noted, limit
+            )
+        return found + self._select(
+            f"WHERE status = 'current' AND {_IS_NOTED} = 0 ORDER BY said_at DESC LIMIT ?", limit
         )
 
     def count(self) -> int:
@@ -75,7 +89,7 @@ class Cells:
                 kind="passage",
                 text=text,
                 said_at=said_at,
-                source=Source(**json.loads(source)),
+                source=Source.from_json(json.loads(source)),
                 project=self._project.root,
             )
             for passage, text, said_at, source in rows
@@ -114,7 +128,7 @@ class Cells:
 
     def _cell(self, row: Any) -> Cell:
         cell_id, text, kind, status, said_by, salience, repeats, pinned, *rest = row
-        topic, successor, said_at, source = rest
+        topic, successor, said_at, source, corrected_at = rest
         return Cell(
             id=cell_id,
             text=text,
@@ -127,6 +141,7 @@ class Cells:
             topic=topic,
             successor=successor,
             said_at=said_at,
-            source=Source(**json.loads(source)),
+            source=Source.from_json(json.loads(source)),
+            corrected_at=corrected_at,
             project=self._project.root,
         )

@@ -67,6 +67,15 @@ class Database:
             if self.connection.in_transaction:
                 self.run("ROLLBACK")
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads inside see one state, and hold up no writer."""
+        self.run("BEGIN")
+        try:
+            yield
+        finally:
+            self.run("ROLLBACK")
+
     def verify(self) -> None:
         with self._explained():
             if (finding := self.value("PRAGMA quick_check(1)")) != "ok":
@@ -79,6 +88,20 @@ class Database:
         pattern = self._backup_path("daily-*")
         for old in sorted(pattern.parent.glob(pattern.name))[:-_DAILY_BACKUPS]:
             old.unlink()
+
+    def replace_backups(self) -> None:
+        """For when they hold what must not be kept."""
+        with self._explained():
+            old = list(self._backup_path("*").parent.glob(f"{self.path.stem}-*"))
+            for file in old:
+                file.unlink(missing_ok=True)
+        if old:
+            self.back_up_daily()
+
+    def empty_journal(self) -> None:
+        """Earlier versions of pages stay in the WAL until it is cut."""
+        with self._explained():
+            self.connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
 
     def _known_version(self, migrations: Sequence[str]) -> int:
         version: int = self.value("PRAGMA user_version")

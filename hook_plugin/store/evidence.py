@@ -1,16 +1,37 @@
 """Writing cells. Each is derived from its evidence: the times that the same thing was said."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from hook_plugin.records import Source, Statement, content_id
+from hook_plugin.records import (
+    CellType,
+    Origin,
+    Said,
+    Source,
+    Speaker,
+    Statement,
+    content_id,
+    moment_after,
+)
 from hook_plugin.store.database import Database
 from hook_plugin.store.keywords import Keywords, quoted
 from hook_plugin.store.supersession import Supersession
 from hook_plugin.store.topics import Topics
-from hook_plugin.words import gist_of
+from hook_plugin.words import gist_of, is_same_wording
 
 _REPEAT_CANDIDATES = 10
+
+
+class _Row(NamedTuple):
+    id: str
+    passage: str
+    said_at: str
+    salience: float
+    text: str
+    said_by: str
+    pinned: bool
+    corrects: bool
 
 
 def evidence_id(passage_id: str, text: str) -> str:
@@ -18,6 +39,8 @@ def evidence_id(passage_id: str, text: str) -> str:
 
 
 class Evidence:
+    """Its methods are called inside a transaction."""
+
     def __init__(
         self, database: Database, keywords: Keywords, topics: Topics, supersession: Supersession
     ) -> None:
@@ -30,134 +53,206 @@ class Evidence:
         sql = "SELECT id FROM evidence WHERE cell = (SELECT cell FROM evidence WHERE id = ?)"
         return self._db.column(sql, cell_id)
 
+    def behind(self, cell_id: str) -> list[Said]:
+        return self._select("cell = (SELECT cell FROM evidence WHERE id = ?)", cell_id)
+
+    def in_passage(self, passage_id: str) -> list[Said]:
+        return self._select("passage = ?", passage_id)
+
     def touched(self, passage_id: str) -> set[str]:
-        """The passage's statements that a person has pinned or restored."""
-        sql = "SELECT text FROM evidence JOIN changes ON evidence = id WHERE passage = ?"
+        """The passage's statements that a person has pinned, restored, retired or corrected."""
+        sql = (
+            "SELECT text FROM evidence WHERE passage = ? AND (id IN (SELECT evidence FROM changes)"
+            " OR (SELECT corrected_at NOT NULL FROM cells WHERE number = cell))"
+        )
         return set(self._db.column(sql, passage_id))
 
     def pin(self, cell_id: str, pinned: bool) -> None:
-        with self._db.transaction():
-            self._change(cell_id, "pinned", pinned)
+        self._change(cell_id, "pinned", pinned)
 
     def restore(self, cell_id: str) -> None:
         """Overrule all that has retired it so far. What is said after that can retire it again."""
-        with self._db.transaction():
-            self._change(cell_id, "restored", self._supersession.last_challenged_at(cell_id))
-            self._topics.refresh(self._supersession.cell_of(cell_id))
+        self._change(cell_id, "restored", self._supersession.last_challenged_at(cell_id))
+        self._topics.refresh(self._supersession.cell_of(cell_id))
+
+    def retire(self, cell_id: str, successor: str = "") -> None:
+        """Until it is restored, or the person says it again."""
+        self._change(cell_id, "retired", successor)
 
     def set(
         self, passage_id: str, said_at: str, source: Source, statements: Sequence[Statement]
     ) -> None:
         """Make these all that the passage stands for."""
         wanted = {evidence_id(passage_id, each.text): each for each in statements}
-        held = dict(self._db.run("SELECT id, cell FROM evidence WHERE passage = ?", passage_id))
+        held = self._db.column("SELECT id FROM evidence WHERE passage = ?", passage_id)
+        self.withdraw(each for each in held if each not in wanted)
         reworded = {text for statement in statements for text in statement.rewords}
-        for gone in held.keys() - wanted.keys():
-            rivals = self._supersession.rivals(held[gone])
-            self._db.run("DELETE FROM evidence WHERE id = ?", gone)
-            self._db.run("INSERT OR IGNORE INTO withdrawn_evidence VALUES (?)", gone)
-            self._derive(held[gone])
-            self._supersession.settle(rivals)
         for own_id, statement in sorted(wanted.items(), key=lambda entry: entry[1].by_llm):
-            said = (statement.text, statement.type, statement.said_by, statement.salience)
-            said_where = (said_at, json.dumps(source.to_json()))
-            number = self._cell_for(own_id, passage_id, statement) or self._db.value(
-                "INSERT INTO cells (id, text, type, said_by, salience, said_at, source, repeats)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?, 1) RETURNING number",
-                *(own_id, *said, *said_where),
-            )
-            if statement.topic_hint and own_id not in held:
-                self._topics.remove(number)
-            self._db.run(
-                "INSERT OR REPLACE INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                *(own_id, number, passage_id, *said, *said_where),
-                *(len(gist_of(statement.text).words), statement.by_llm),
-                *(statement.text in reworded and not statement.by_llm, statement.topic_hint),
-            )
-            self._derive(number)
+            is_reworded = statement.text in reworded and not statement.by_llm
+            self.put(Said(own_id, passage_id, said_at, source, statement), is_reworded)
+
+    def put(
+        self, said: Said, reworded: bool = False, beside: str = "", may_repeat: bool = True
+    ) -> None:
+        """It joins the cell of the evidence `beside`, else one that it repeats, else a new one."""
+        statement = said.statement
+        what = (statement.text, statement.type, statement.said_by, statement.salience)
+        where = (said.said_at, json.dumps(said.source.to_json()))
+        number = self._cell_for(said, beside, may_repeat) or self._db.value(
+            "INSERT INTO cells (id, text, type, said_by, salience, said_at, source, repeats)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, 1) RETURNING number",
+            *(said.id, *what, *where),
+        )
+        hint = self._db.value("SELECT topic_hint FROM evidence WHERE id = ?", said.id) or ""
+        if statement.topic_hint != hint:
+            self._topics.remove(number)
+        self._db.run(
+            "INSERT OR REPLACE INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(said.id, number, said.passage, *what, *where),
+            *(len(gist_of(statement.text).words), statement.by_llm, reworded),
+            *(statement.topic_hint, said.pinned, said.corrects),
+        )
+        self._derive(number)
+
+    def withdraw(self, evidence: Iterable[str]) -> None:
+        for gone in evidence:
+            if number := self._supersession.cell_of(gone):
+                rivals = self._supersession.rivals(number)
+                self._db.run("DELETE FROM evidence WHERE id = ?", gone)
+                self._db.run("INSERT OR IGNORE INTO withdrawn_evidence VALUES (?)", gone)
+                self._derive(number)
+                self._supersession.settle(rivals)
+
+    def hand_over(self, evidence: str, heir: str) -> None:
+        """What people did to a statement follows it to a note's new name."""
+        self._db.run("UPDATE changes SET evidence = ? WHERE evidence = ?", heir, evidence)
 
     def _change(self, cell_id: str, field: str, value: object) -> None:
         number = self._supersession.cell_of(cell_id)
+        last = self._db.value(
+            "SELECT max(made_at) FROM changes JOIN evidence ON id = evidence WHERE cell = ?", number
+        )
         self._db.run(
             "INSERT INTO changes (evidence, made_at, field, value)"
-            " SELECT id, strftime('%Y-%m-%dT%H:%M:%fZ'), ?, ? FROM evidence WHERE cell = ?",
-            *(field, value, number),
+            " SELECT id, ?, ?, ? FROM evidence WHERE cell = ?",
+            *(
+                moment_after(self._supersession.safe_until(number), last or ""),
+                field,
+                value,
+                number,
+            ),
         )
         if number:
             self._derive(number)
 
-    def _cell_for(self, own_id: str, passage_id: str, statement: Statement) -> int | None:
+    def _cell_for(self, said: Said, beside: str, may_repeat: bool) -> int | None:
         """A rewording joins the cells that it stands for, so their ids, pins and past carry on."""
         cell_of = self._supersession.cell_of
-        found = [cell_of(own_id) or self._repeated_by(own_id, statement.text)]
-        found += [cell_of(evidence_id(passage_id, text)) for text in statement.rewords]
+        found = [cell_of(beside), cell_of(said.id)]
+        found += [self._repeated_by(said)] if may_repeat and not any(found) else []
+        found += [cell_of(evidence_id(said.passage, text)) for text in said.statement.rewords]
         kept, *merged = sorted({number for number in found if number}) or [0]
         for number in merged:
             self._db.run("UPDATE evidence SET cell = ? WHERE cell = ?", kept, number)
             self._derive(number)
         return kept or None
 
-    def _repeated_by(self, own_id: str, text: str) -> int | None:
+    def _repeated_by(self, said: Said) -> int:
+        """What was written on purpose is kept in its own words, so only those repeat a cell."""
+        text, is_loose = said.statement.text, said.source.kind == Origin.CONVERSATION
         gist = gist_of(text)
         if not gist.words:
-            return None
+            return 0
+        # A person who goes back to a wording after correcting it makes a new statement.
+        insists_at = "" if said.statement.said_by is Speaker.ASSISTANT else said.said_at
         rows = self._db.run(
             "SELECT cell, (SELECT json_group_array(DISTINCT text) FROM evidence"
-            "  WHERE cell = near.cell AND (reworded OR text = near.text OR id = near.id))"
-            " FROM (SELECT number AS cell, id, text FROM cell_gists(?)"
+            "  WHERE cell = near.cell AND (text = near.text OR (reworded OR id = near.id)"
+            "   AND (corrected_at IS NULL OR corrected_at > ?)))"
+            " FROM (SELECT number AS cell, id, text, corrected_at FROM cell_gists(?)"
             "  JOIN cells ON number = cell_gists.rowid ORDER BY rank LIMIT ?) AS near",
-            *(" OR ".join(map(quoted, gist.words)), _REPEAT_CANDIDATES),
+            insists_at,
+            (" OR " if is_loose else " AND ").join(map(quoted, gist.words)),
+            _REPEAT_CANDIDATES,
         )
-        contradicted = self._supersession.contradicted_by(own_id)
+        contradicted = self._supersession.contradicted_by(said.id)
         for number, wordings in rows:
-            repeated = any(gist.repeats(gist_of(each)) for each in json.loads(wordings))
-            if repeated and number not in contradicted:
+            if number not in contradicted and any(
+                gist.repeats(gist_of(each)) if is_loose else is_same_wording(text, each)
+                for each in json.loads(wordings)
+            ):
                 return int(number)
-        return None
+        return 0
 
     def _derive(self, number: int) -> None:
-        """Bring a cell in line with its evidence, or remove it if none is left.
-
-        The assistant may be echoing what we told it, so its words count only where the person
-        said nothing, and then only the first time.
-        """
+        """Bring a cell in line with its evidence, or remove it if none is left."""
         old_id, old_text = self._db.run("SELECT id, text FROM cells WHERE number = ?", number)[0]
-        rows = self._db.run(
-            "SELECT id, passage, said_at, salience, text, said_by FROM evidence WHERE cell = ?"
-            " ORDER BY said_at, by_llm, id",
-            number,
-        )
-        counted = [row for row in rows if row[-1] != "assistant"]
-        counted = counted or [row for row in rows if row[1] == rows[0][1]]
+        sql = f"SELECT {', '.join(_Row._fields)} FROM evidence WHERE cell = ?"
+        rows = [_Row(*row) for row in self._db.run(f"{sql} ORDER BY said_at, by_llm, id", number)]
+        counted = _counted(rows)
         self._db.run("DELETE FROM cell_gists WHERE rowid = ?", number)
-        if not counted or counted[0][0] != old_id:
+        if not counted or counted[0].id != old_id:
             self._keywords.drop(old_id)
         if not counted:
             self._topics.remove(number)
             self._db.run("DELETE FROM cells WHERE number = ?", number)
             return
-        ids, passages, times, saliences, texts, _ = zip(*counted, strict=True)
+        first, standing, corrected_at = counted[0], counted, None
+        if correction := next((row for row in reversed(rows) if row.corrects), None):
+            standing = [correction, *(row for row in counted if row.said_at > correction.said_at)]
+            corrected_at = correction.said_at if correction.text != first.text else None
         text, *wording = self._db.run(
             "SELECT text, type, said_by, source FROM evidence"
             " WHERE id IN (SELECT value FROM json_each(?))"
             " ORDER BY text IN (SELECT text FROM evidence WHERE cell = ? AND reworded),"
             " said_by = 'user' DESC, fullness DESC, by_llm DESC, said_at DESC, id LIMIT 1",
-            *(json.dumps(ids), number),
+            *(json.dumps([row.id for row in standing]), number),
         )[0]
         pinned = self._db.value(
             "SELECT value FROM changes JOIN evidence ON evidence.id = changes.evidence"
-            " WHERE cell = ? AND field = 'pinned' ORDER BY changes.number DESC LIMIT 1",
+            " WHERE cell = ? AND field = 'pinned'"
+            " ORDER BY made_at DESC, changes.number DESC LIMIT 1",
             number,
         )
         if text != old_text:
             self._topics.outdate(number)
         self._db.run(
-            "UPDATE cells SET (id, text, type, said_by, source, said_at, salience, repeats, pinned)"
-            " = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE number = ?",
-            *(ids[0], text, *wording, times[-1], max(saliences), len(set(passages))),
-            *(bool(pinned), number),
+            "UPDATE cells SET (id, text, type, said_by, source, said_at, corrected_at, salience,"
+            " repeats, pinned) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE number = ?",
+            *(first.id, text, *wording, standing[-1].said_at, corrected_at),
+            max(row.salience for row in (*counted, *standing)),
+            len({row.passage for row in counted}),
+            any(row.pinned for row in rows) if pinned is None else bool(pinned),
+            number,
         )
-        words = " ".join(dict.fromkeys(gist_of(text).words + gist_of(texts[0]).words))
+        words = " ".join(dict.fromkeys(gist_of(text).words + gist_of(first.text).words))
         self._db.run("INSERT INTO cell_gists (rowid, words) VALUES (?, ?)", number, words)
-        self._keywords.put(ids[0], "cell", text)
+        self._keywords.put(first.id, "cell", text)
         self._supersession.settle([number, *self._supersession.rivals(number)])
+
+    def _select(self, condition: str, value: str) -> list[Said]:
+        rows = self._db.run(
+            "SELECT id, passage, said_at, source, pinned, corrects, text, type, said_by, salience,"
+            f" by_llm, topic_hint FROM evidence WHERE {condition} ORDER BY said_at, by_llm, id",
+            value,
+        )
+        found = []
+        for own_id, passage, said_at, source, pinned, corrects, text, kind, speaker, *rest in rows:
+            salience, by_llm, hint = rest
+            statement = Statement(
+                text, CellType(kind), Speaker(speaker), salience, False, bool(by_llm), hint
+            )
+            where = (passage, said_at, Source.from_json(json.loads(source)))
+            found.append(Said(own_id, *where, statement, bool(pinned), bool(corrects)))
+        return found
+
+
+def _counted(rows: Sequence[_Row]) -> list[_Row]:
+    """The times that it was said. A correction is none, unless nothing else is left.
+
+    The assistant may be echoing what we told it, so its words count only where the person
+    said nothing, and then only the first time.
+    """
+    said = [row for row in rows if not row.corrects] or list(rows[:1])
+    by_people = [row for row in said if row.said_by != Speaker.ASSISTANT]
+    return by_people or [row for row in said if row.passage == said[0].passage]

@@ -15,7 +15,8 @@ class Keywords:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def put(self, item_id: str, kind: str, text: str) -> None:
+    def put(self, item_id: str, kind: str, text: str, also: str = "") -> None:
+        """`also` holds more words to find it by, which are neither shown nor embedded."""
         if self._db.value("SELECT text FROM items WHERE id = ?", item_id) == text:
             return
         self.drop(item_id)
@@ -24,9 +25,8 @@ class Keywords:
                 "INSERT INTO items (id, kind, text) VALUES (?, ?, ?) RETURNING number",
                 *(item_id, kind, text),
             )
-            self._db.run(
-                "INSERT INTO item_words (rowid, words) VALUES (?, ?)", number, index_text(text)
-            )
+            words = index_text(f"{text} {also}")
+            self._db.run("INSERT INTO item_words (rowid, words) VALUES (?, ?)", number, words)
 
     def drop(self, item_id: str) -> None:
         for number in self._db.column("DELETE FROM items WHERE id = ? RETURNING number", item_id):

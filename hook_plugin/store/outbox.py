@@ -28,17 +28,18 @@ class Outbox:
         self._db.run("UPDATE passages SET cleared_for = ? WHERE id = ?", choice, passage_id)
 
     def clear_all(self, choice: int, paths: Iterable[str] | None) -> None:
-        """Those from these transcripts, or with None from any."""
+        """Those from these transcripts, or with None from any. Notes are never shown."""
         self._db.run(
             "UPDATE passages SET cleared_for = ?1"
-            " WHERE ?2 IS NULL OR path IN (SELECT value FROM json_each(?2))",
+            " WHERE kind != 'file' AND (?2 IS NULL OR path IN (SELECT value FROM json_each(?2)))",
             *(choice, _listed(paths)),
         )
 
     def held(self, choice: int, paths: Iterable[str] | None = None) -> list[tuple[str, str, bool]]:
         """The passages that need consent: id, transcript, and whether no LLM has read it."""
         return self._db.run(
-            "SELECT id, path, awaits_llm FROM passages WHERE cleared_for != ?1 AND NOT withdrawn"
+            "SELECT id, path, awaits_llm FROM passages WHERE cleared_for != ?1"
+            " AND kind = 'conversation' AND NOT (withdrawn OR sealed)"
             " AND (?2 IS NULL OR path IN (SELECT value FROM json_each(?2)))",
             *(choice, _listed(paths)),
         )
@@ -63,7 +64,7 @@ class Outbox:
         """It waits again if it grew while the LLM was reading."""
         self._db.run(
             "UPDATE passages SET extraction = ?, llm_problem = NULL,"
-            " awaits_llm = json_array_length(steps) > ? WHERE id = ? AND NOT withdrawn",
+            " awaits_llm = json_array_length(steps) > ? WHERE id = ? AND NOT (withdrawn OR sealed)",
             *(json.dumps(extraction, ensure_ascii=False), steps_read, passage_id),
         )
 

@@ -10,6 +10,8 @@ from hook_plugin.store.keywords import Keywords
 
 _SOURCE = "kind, path, session, branch, commit_id"
 _PASSAGES_FOR_FILES = 30
+# As the judge of a passage: it is never judged again.
+FINAL = "final"
 
 
 class Passages:
@@ -18,16 +20,23 @@ class Passages:
         self._keywords = keywords
 
     def get(self, passage_id: str | None) -> Passage | None:
-        sql = f"SELECT said_at, steps, parent, {_SOURCE} FROM passages WHERE id = ?"
+        sql = f"SELECT said_at, steps, parent, {_SOURCE}, lines FROM passages WHERE id = ?"
         for said_at, steps, parent, *source in self._db.run(sql, passage_id):
-            return Passage(str(passage_id), said_at, Source(*source), _decode(steps), parent)
+            return Passage(str(passage_id), said_at, _source(*source), decode(steps), parent)
         return None
 
     def origin(self, passage_id: str) -> tuple[str, Source] | None:
-        sql = f"SELECT said_at, {_SOURCE} FROM passages WHERE id = ?"
+        sql = f"SELECT said_at, {_SOURCE}, lines FROM passages WHERE id = ?"
         for said_at, *source in self._db.run(sql, passage_id):
-            return said_at, Source(*source)
+            return said_at, _source(*source)
         return None
+
+    def follows_findings(self, passage_id: str) -> bool:
+        """False where the evidence has another source, or must stay as it is."""
+        sql = (
+            "SELECT kind = 'conversation' AND (withdrawn OR NOT sealed) FROM passages WHERE id = ?"
+        )
+        return bool(self._db.value(sql, passage_id))
 
     def identify(self, passage: Passage, fingerprint: str | None) -> str:
         """The id to store it under: that of its copy, if there is one."""
@@ -48,7 +57,7 @@ class Passages:
             self._update(replace(known, steps=()) if rewritten else known, passage.steps)
             if known.parent is None and passage.parent not in (None, passage.id):
                 self._db.run(
-                    "UPDATE passages SET parent = ?, judged_by = '' WHERE id = ?",
+                    "UPDATE passages SET parent = ?, judged_by = '' WHERE id = ? AND NOT sealed",
                     *(passage.parent, passage.id),
                 )
             return False
@@ -59,13 +68,25 @@ class Passages:
             *(passage.id, passage.parent, passage.said_at, fingerprint),
             *(source.kind, source.path, source.session, source.branch, source.commit),
         )
+        self.note_conversation(passage)
+        self._update(replace(passage, steps=()), passage.steps)
+        return True
+
+    def note_conversation(self, passage: Passage) -> None:
         self._db.run(
             "INSERT INTO conversations VALUES (?1, ?2)"
             " ON CONFLICT DO UPDATE SET last_at = max(last_at, ?2)",
-            *(source.session, passage.said_at),
+            *(passage.source.session, passage.said_at),
         )
-        self._update(replace(passage, steps=()), passage.steps)
-        return True
+
+    def add_remembered(self, passage: Passage) -> None:
+        """Only its cell is searched for, and that has still to be checked for conflicts."""
+        self._db.run(
+            "INSERT OR IGNORE INTO passages"
+            " (id, said_at, kind, steps, files, judged_by, awaits_llm, uncompared)"
+            " VALUES (?, ?, ?, ?, '[]', ?, 0, 1)",
+            *(passage.id, passage.said_at, passage.source.kind, encode(passage.steps), FINAL),
+        )
 
     def extend(self, passage_id: str, steps: tuple[Step, ...]) -> None:
         if known := self.get(passage_id):
@@ -97,7 +118,9 @@ class Passages:
         return sum(self._db.value(sql, judge) for judge in judges)
 
     def uncompared(self, limit: int) -> list[Passage]:
-        found = self._db.column("SELECT id FROM passages WHERE uncompared LIMIT ?", limit)
+        found = self._db.column(
+            "SELECT id FROM passages WHERE uncompared ORDER BY number DESC LIMIT ?", limit
+        )
         return [passage for passage in map(self.get, found) if passage]
 
     def record_compared(self, passage_id: str) -> None:
@@ -138,7 +161,7 @@ class Passages:
             "SELECT session, last_at, (SELECT subject FROM passages"
             "  WHERE session = conversations.session AND subject != '' AND NOT EXISTS"
             "   (SELECT 1 FROM evidence JOIN cells ON cell = cells.number"
-            "    WHERE passage = passages.id AND status != 'current')"
+            "    WHERE passage = passages.id AND (status != 'current' OR corrected_at NOT NULL))"
             "  ORDER BY said_at, number LIMIT 1) AS subject"
             " FROM conversations WHERE subject IS NOT NULL ORDER BY last_at DESC LIMIT ?",
             limit,
@@ -160,8 +183,9 @@ class Passages:
             return
         if self._db.run(
             "UPDATE passages SET steps = ?, files = ?, judged_by = '', awaits_llm = 1,"
-            " extraction = iif(?, extraction, NULL) WHERE id = ? AND NOT withdrawn RETURNING 1",
-            *(_encode(grown.steps), json.dumps(grown.files), bool(known.steps), known.id),
+            " extraction = iif(?, extraction, NULL) WHERE id = ? AND NOT (withdrawn OR sealed)"
+            " RETURNING 1",
+            *(encode(grown.steps), json.dumps(grown.files), bool(known.steps), known.id),
         ):
             self._keywords.put(known.id, "passage", grown.text)
 
@@ -170,13 +194,18 @@ def _opens_differently(known: Passage, copy: Passage) -> bool:
     return bool(known.steps) and known.steps[0] != copy.steps[0]
 
 
-def _encode(steps: tuple[Step, ...]) -> str:
+def _source(*columns: Any) -> Source:
+    *rest, lines = columns
+    return replace(Source(*rest), lines=lines and tuple(json.loads(lines)))
+
+
+def encode(steps: tuple[Step, ...]) -> str:
     fields = ({name: getattr(step, name) for name in step.__slots__} for step in steps)
     compact = [{name: value for name, value in step.items() if value} for step in fields]
     return json.dumps(compact, ensure_ascii=False, separators=(",", ":"))
 
 
-def _decode(stored: str) -> tuple[Step, ...]:
+def decode(stored: str) -> tuple[Step, ...]:
     return tuple(
         Step(
             TurnKind(step["kind"]),

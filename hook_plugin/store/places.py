@@ -63,6 +63,53 @@ def place_named(registry: Registry, name: str | Path) -> Place:
     )
 
 
+def identity_of(registry: Registry, project: Project) -> Identity:
+    """What another machine can know its repository by. Empty outside git."""
+    checkout = _checkout_of(Path(project.root)) if os.path.isdir(project.root) else None
+    sql = "SELECT remote, root_commit, head FROM checkouts WHERE project = ?"
+    rows = registry.run(sql, project.id)
+    return checkout.identity() if checkout else Identity(*rows[0]) if rows else Identity()
+
+
+def project_like(registry: Registry, root: str, identity: Identity, here: Project) -> Project:
+    """The project that another machine has at `root`. A new one waits for its clone."""
+    if os.path.isdir(root):
+        place_of(registry, root)
+    known = map(registry.project, registry.column("SELECT DISTINCT project FROM checkouts"))
+    for project in dict.fromkeys([here, *known]) if identity != Identity() else ():
+        if _is_same_repository(identity, identity_of(registry, project), project):
+            return project
+    at_root = _known_folder(registry, Path(root))
+    if at_root and Identity() in (identity, identity_of(registry, at_root)):
+        return at_root
+    # Where another repository lies at that path, this one must not be taken for it.
+    project = _add_project(registry, Path(f"{root} (imported)" if at_root else root))
+    if identity != Identity():
+        registry.run(
+            "INSERT OR IGNORE INTO checkouts VALUES (?, ?, '', ?, ?, ?)",
+            *(
+                f"{project.root}/.git",
+                project.id,
+                identity.remote,
+                identity.root_commit,
+                identity.head,
+            ),
+        )
+    return project
+
+
+def _is_same_repository(theirs: Identity, ours: Identity, project: Project) -> bool:
+    """A template's first commit is not enough, and a remote that is a path means little."""
+    if theirs.remote and theirs.remote == ours.remote:
+        return True
+    both_hosted = all(each and each[0] != "/" for each in (theirs.remote, ours.remote))
+    if both_hosted or not theirs.root_commit or theirs.root_commit != ours.root_commit:
+        return False
+    checkout = _checkout_of(Path(project.root))
+    has_their_head = bool(checkout and checkout.has_commit(theirs.head))
+    return theirs.head == ours.head or (has_their_head and theirs.head != theirs.root_commit)
+
+
 def _checkout_of(path: Path) -> Checkout | None:
     checkout = Checkout.holding(path)
     # A repository of dotfiles does not make everything in the home folder one project.

@@ -23,6 +23,8 @@ class Placement:
     created: tuple[str, ...] = ()
     exclude_file: str | None = None
     exclude_line: str | None = None
+    # The last few that were written, newest first: each line's checksum under its cell's id.
+    versions: tuple[dict[str, str], ...] = ()
 
 
 def stamp_of(transcript: Path) -> str:
@@ -127,15 +129,19 @@ class Registry(Database):
             "SELECT * FROM sections WHERE ?1 IS NULL OR project = ?1", project and project.id
         )
         return [
-            Placement(Path(path), Path(root), project_id, tuple(json.loads(created)), *exclusion)
-            for path, root, project_id, created, *exclusion in rows
+            Placement(
+                *(Path(path), Path(root), project_id, tuple(json.loads(created))),
+                *(exclude_file, exclude_line, tuple(json.loads(versions))),
+            )
+            for path, root, project_id, created, exclude_file, exclude_line, versions in rows
         ]
 
     def add_placement(self, placement: Placement) -> None:
         self.run(
-            "INSERT OR REPLACE INTO sections VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO sections VALUES (?, ?, ?, ?, ?, ?, ?)",
             *(str(placement.path), str(placement.root), placement.project_id),
             *(json.dumps(placement.created), placement.exclude_file, placement.exclude_line),
+            json.dumps(placement.versions),
         )
 
     def move_project(self, project: Project, root: str) -> None:

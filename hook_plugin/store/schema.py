@@ -126,6 +126,27 @@ PROJECT_MIGRATIONS = (
     ALTER TABLE cells ADD COLUMN summarised INTEGER NOT NULL DEFAULT 0;
     CREATE INDEX cells_by_topic ON cells (topic, status);
     """,
+    """
+    -- A note as it was last read. One that was skipped has a problem and no digest.
+    CREATE TABLE notes (
+        path TEXT PRIMARY KEY, name TEXT NOT NULL, stamp TEXT NOT NULL, digest TEXT NOT NULL,
+        problem TEXT
+    ) WITHOUT ROWID;
+    -- For a chunk of a note: where it stands, and the sentences that may become cells.
+    ALTER TABLE passages ADD COLUMN lines TEXT;
+    ALTER TABLE passages ADD COLUMN candidates TEXT;
+    CREATE INDEX passages_by_note ON passages (path) WHERE kind = 'file';
+    -- Some or all of its words were forgotten. Its remaining evidence stays as it is.
+    ALTER TABLE passages ADD COLUMN sealed INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE evidence ADD COLUMN pinned INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE evidence ADD COLUMN corrects INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE cells ADD COLUMN corrected_at TEXT;
+    DROP INDEX cells_by_weight;
+    CREATE INDEX cells_by_weight
+        ON cells ((source ->> 'kind' = 'file'), salience + 0.1 * min(repeats, 5), said_at);
+    CREATE INDEX cells_by_origin ON cells ((source ->> 'kind' = 'file'), said_at);
+    CREATE INDEX pinned_cells ON cells (pinned) WHERE pinned = 1;
+    """,
 )
 
 REGISTRY_MIGRATIONS = (
@@ -172,5 +193,9 @@ REGISTRY_MIGRATIONS = (
     ALTER TABLE transcripts ADD COLUMN ended_at REAL;
     ALTER TABLE projects ADD COLUMN has_llm_work INTEGER NOT NULL DEFAULT 0;
     UPDATE projects SET settled_for = '' WHERE settled_for IS NOT NULL;
+    """,
+    """
+    -- Checksums of the lines in the last few versions written, to tell what a person changed.
+    ALTER TABLE sections ADD COLUMN versions TEXT NOT NULL DEFAULT '[]';
     """,
 )

@@ -8,6 +8,7 @@ from hook_plugin.store.cells import Cells
 from hook_plugin.store.database import Database
 from hook_plugin.store.evidence import Evidence
 from hook_plugin.store.keywords import Keywords
+from hook_plugin.store.notes import Notes
 from hook_plugin.store.outbox import Outbox
 from hook_plugin.store.passages import Passages
 from hook_plugin.store.schema import PROJECT_MIGRATIONS
@@ -28,6 +29,7 @@ class Store(Database):
         self.supersession = Supersession(self, self.topics)
         self.evidence = Evidence(self, self.keywords, self.topics, self.supersession)
         self.outbox = Outbox(self)
+        self.notes = Notes(self, self.keywords)
 
     def item(self, item_id: str) -> Item | None:
         numbers = self.column("SELECT number FROM items WHERE id = ?", item_id)
@@ -62,6 +64,7 @@ class Store(Database):
             "conversations": self.value("SELECT count(*) FROM conversations"),
             "passages": kinds.get("passage", 0),
             "cells": kinds.get("cell", 0),
+            "notes": self.notes.count(),
             "retired": self.value("SELECT count(*) FROM cells WHERE status != 'current'"),
         }
 

@@ -24,7 +24,7 @@ class Challenge(NamedTuple):
     """A later cell or passage that speaks against a cell."""
 
     said_at: str
-    id: str
+    id: str  # empty if it was retired with nothing in its place
     outcome: Status  # current if it is not sure
 
 
@@ -48,7 +48,7 @@ class Supersession:
         self.settle(self._db.column("SELECT cell FROM evidence WHERE id = ?", evidence))
 
     def reconsider_completions(self, passage_id: str) -> None:
-        """The passage may have been rewound."""
+        """The passage may have been rewound, or its note changed."""
         sql = "SELECT cell FROM completions JOIN evidence ON id = evidence"
         self.settle(self._db.column(f"{sql} WHERE completions.passage = ?", passage_id))
 
@@ -67,13 +67,14 @@ class Supersession:
         return set(self._db.column(sql, evidence))
 
     def challenged(self, item_ids: Iterable[str]) -> list[str]:
-        """The cells and passages among these that are party to any conflict or completion."""
+        """The cells and passages among these that anything may have outdated."""
         return self._db.column(
             "SELECT item.value FROM json_each(?) AS item"
             " WHERE item.value IN (SELECT one FROM conflicts) OR EXISTS (SELECT 1 FROM evidence"
             " WHERE cell IN"
             "  (SELECT cell FROM evidence WHERE id = item.value OR passage = item.value)"
-            " AND (id IN (SELECT one FROM conflicts) OR id IN (SELECT evidence FROM completions)))",
+            " AND (id IN (SELECT one FROM conflicts) OR id IN (SELECT evidence FROM completions)"
+            "  OR id IN (SELECT evidence FROM changes) OR corrects))",
             json.dumps(list(item_ids)),
         )
 
@@ -98,6 +99,22 @@ class Supersession:
     def last_challenged_at(self, cell_id: str) -> str:
         return max((each.said_at for each in self._challenges(self.cell_of(cell_id))), default="")
 
+    def drop_open_conflicts(self, number: int) -> None:
+        """Those with cells that still hold. They were about a wording that the cell has lost."""
+        for pair in self._db.run(f"SELECT one, other {_RIVALS} AND status = 'current'", number):
+            sql = "DELETE FROM conflicts WHERE (one, other) IN (VALUES (?1, ?2), (?2, ?1))"
+            self._db.run(sql, *pair)
+
+    def safe_until(self, number: int) -> str:
+        """Only what comes later can retire the cell."""
+        until = self._db.value(
+            "SELECT max(said_at, coalesce((SELECT max(value) FROM changes"
+            "  JOIN evidence ON id = evidence WHERE cell = ?1 AND field = 'restored'), ''))"
+            " FROM cells WHERE number = ?1",
+            number,
+        )
+        return str(until or "")
+
     def settle(self, numbers: Iterable[int]) -> None:
         for number in numbers:
             challenges = self._challenges(number)
@@ -106,23 +123,29 @@ class Supersession:
             was = self._db.value("SELECT status FROM cells WHERE number = ?", number)
             self._db.run(
                 "UPDATE cells SET status = ?, successor = ? WHERE number = ?",
-                *(status, first and first.id, number),
+                *(status, (first and first.id) or None, number),
             )
             if was != status:
                 self._topics.outdate(number)
 
     def _challenges(self, number: int) -> list[Challenge]:
         """Oldest first."""
-        rows = self._db.run(
-            "SELECT type, said_by, max(said_at, coalesce((SELECT max(value) FROM changes"
-            "  JOIN evidence ON id = evidence WHERE cell = ?1 AND field = 'restored'), ''))"
-            " FROM cells WHERE number = ?1",
-            number,
-        )
+        rows = self._db.run("SELECT type, said_by FROM cells WHERE number = ?", number)
         if not rows:
             return []
-        kind, speaker, safe_until = CellType(rows[0][0]), Speaker(rows[0][1]), rows[0][2]
-        found = []
+        kind, speaker, safe_until = (
+            CellType(rows[0][0]),
+            Speaker(rows[0][1]),
+            self.safe_until(number),
+        )
+        retired = self._db.run(
+            "SELECT made_at, coalesce((SELECT cells.id FROM evidence JOIN cells ON number = cell"
+            "  WHERE evidence.id = value), iif(value IN withdrawn_evidence, '', value))"
+            " FROM changes JOIN evidence ON id = evidence"
+            " WHERE cell = ? AND field = 'retired' AND made_at > ?",
+            *(number, safe_until),
+        )
+        found = [Challenge(made_at, successor, Status.SUPERSEDED) for made_at, successor in retired]
         for said_at, rival, rival_kind, rival_speaker, sure in self._db.run(
             f"SELECT cells.said_at, cells.id, cells.type, cells.said_by, max(sure) {_RIVALS}"
             " AND cells.said_at > ?2 GROUP BY number",

@@ -18,6 +18,7 @@ class Unfiled(NamedTuple):
     id: str
     text: str
     hint: str
+    is_noted: bool
 
 
 class Topics:
@@ -39,7 +40,8 @@ class Topics:
     def unfiled(self, limit: int, with_vectors: bool) -> list[Unfiled]:
         rows = self._db.run(
             "SELECT number, id, text, coalesce((SELECT topic_hint FROM evidence"
-            "  WHERE cell = number AND topic_hint != '' ORDER BY said_at DESC LIMIT 1), '')"
+            "  WHERE cell = number AND topic_hint != '' ORDER BY said_at DESC LIMIT 1), ''),"
+            " source ->> 'kind' = 'file'"
             " FROM cells WHERE topic IS NULL"
             " AND (NOT ? OR (SELECT embedded FROM items WHERE items.id = cells.id))"
             " ORDER BY said_at, id LIMIT ?",

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from hook_plugin import section
 from hook_plugin.sources.notes.markdown import lines_of, outline_of
-from hook_plugin.sources.steps import _OUR_LINE
+from hook_plugin.sources.steps import OUR_LINE
 
 # A brief that has lost a marker, or was copied without them, is known by its shape: a heading,
 # lists of dated lines that each have a line of introduction, and a line that names the tools.
@@ -24,7 +24,7 @@ def without_echoes(text: str) -> str:
             text = text[: span.start] + _blank(text[span.start : span.end]) + text[span.end :]
     except section.BrokenMarkers:
         text = _without_broken_sections(text)
-    return _OUR_LINE.sub("", _BRIEF.sub(lambda brief: _blank(brief[0]), text))
+    return OUR_LINE.sub("", _BRIEF.sub(lambda brief: _blank(brief[0]), text))
 
 
 def _without_broken_sections(text: str) -> str:

@@ -1,0 +1,137 @@
+"""What people and the agent do to cells on purpose."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from hook_plugin.errors import HookmemError
+from hook_plugin.learn.summaries import summarise_due
+from hook_plugin.learn.wording import MAX_GIVEN_CHARS
+from hook_plugin.memory.workspace import Workspace
+from hook_plugin.records import (
+    Cell,
+    CellType,
+    Origin,
+    Passage,
+    Project,
+    Said,
+    Source,
+    Speaker,
+    Statement,
+    Status,
+    Step,
+    TurnKind,
+    content_id,
+    moment_after,
+)
+from hook_plugin.sources.scrub import REDACTED, scrub
+from hook_plugin.store.evidence import evidence_id
+from hook_plugin.store.store import Store
+
+_SALIENCE = {Speaker.USER: 1.0, Speaker.AGREED: 0.9, Speaker.ASSISTANT: 0.8}
+
+
+def cell_text(typed: str) -> str:
+    text = " ".join(scrub(typed[: MAX_GIVEN_CHARS * 20]).split())
+    if not re.search(r"\w", text.replace(REDACTED, "")):
+        raise HookmemError(
+            "There is nothing to remember: the text is empty, or all of it is private or a secret."
+        )
+    if len(text) > MAX_GIVEN_CHARS:
+        raise HookmemError(
+            f"A memory holds at most {MAX_GIVEN_CHARS:,} characters, so nothing was stored. "
+            "Split this one, or write it as a note."
+        )
+    return text
+
+
+class Corrections:
+    """Each is stored on return. The search for conflicts, vectors and topics come after."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def remember(
+        self,
+        project: Project,
+        text: str,
+        kind: CellType,
+        said_by: Speaker,
+        replaces: tuple[Store, Cell] | None = None,
+    ) -> Cell:
+        store = self._workspace.store_to_write(project)
+        old_store, old = replaces or (store, None)
+        said = self._said(Statement(text, kind, said_by, _SALIENCE[said_by]), old)
+        with self._changing(store):
+            if old and old_store is store:
+                for evidence in store.evidence.of(old.id):
+                    store.supersession.add_conflict(said.id, evidence, sure=True)
+            self._add(store, said)
+            # The assistant's words alone would not bring back a retired cell.
+            if _cell(store, said.id).status is not Status.CURRENT:
+                store.evidence.restore(said.id)
+            if old and old.pinned:
+                store.evidence.pin(said.id, True)
+            if old and old_store is store:
+                store.evidence.retire(old.id, said.id)
+        if old and old_store is not store:
+            self.retire(old_store, old, said.id)
+        return _cell(store, said.id)
+
+    def edit(self, store: Store, cell: Cell, text: str, kind: CellType) -> Cell:
+        if (text, kind) == (cell.text, cell.type):
+            return cell
+        said = self._said(Statement(text, kind, Speaker.USER, _SALIENCE[Speaker.USER]), cell)
+        with self._changing(store):
+            store.supersession.drop_open_conflicts(store.supersession.cell_of(cell.id))
+            self._add(store, replace(said, corrects=True), beside=cell.id)
+        return _cell(store, said.id)
+
+    def retire(self, store: Store, cell: Cell, successor: str = "") -> Cell:
+        if cell.status is Status.CURRENT:
+            with self._changing(store):
+                store.evidence.retire(cell.id, successor)
+        return _cell(store, cell.id)
+
+    def restore(self, store: Store, cell: Cell) -> Cell:
+        if cell.status is not Status.CURRENT:
+            with self._changing(store):
+                store.evidence.restore(cell.id)
+        return _cell(store, cell.id)
+
+    def pin(self, store: Store, cell: Cell, pinned: bool) -> Cell:
+        with store.transaction():
+            store.evidence.pin(cell.id, pinned)
+        return _cell(store, cell.id)
+
+    @contextmanager
+    def _changing(self, store: Store) -> Iterator[None]:
+        registry = self._workspace.registry
+        registry.mark(store.project, settled_for="")
+        with store.transaction():
+            yield
+        summarise_due(store, registry)
+        registry.mark(store.project, settled_for="")
+
+    def _said(self, statement: Statement, after: Cell | None) -> Said:
+        said_at = moment_after(after.said_at if after else "")
+        passage_id = content_id(Origin.REMEMBERED, said_at, statement.text)
+        own_id = evidence_id(passage_id, statement.text)
+        return Said(own_id, passage_id, said_at, Source(Origin.REMEMBERED), statement)
+
+    def _add(self, store: Store, said: Said, beside: str = "") -> None:
+        steps = (Step(TurnKind.PROMPT, said.statement.text),)
+        passage = Passage(said.passage, said.said_at, said.source, steps)
+        store.passages.add_remembered(passage)
+        store.evidence.put(said, beside=beside)
+        choice = self._workspace.registry.consent.choice()
+        if choice.provider == self._workspace.config["llm.provider"] != "none":
+            store.outbox.clear(choice.number, passage.id)
+
+
+def _cell(store: Store, evidence: str) -> Cell:
+    cell = store.cells.of_evidence(evidence)
+    if cell is None:
+        raise HookmemError("That memory has just been withdrawn. `hookmem list` shows the rest.")
+    return cell

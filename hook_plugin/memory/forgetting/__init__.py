@@ -1,0 +1,1 @@
+"""Forgetting: find all that holds some text, show it, then erase it for good."""

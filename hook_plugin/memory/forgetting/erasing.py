@@ -1,0 +1,100 @@
+"""Carry out a plan. Tombstones come first, so that after a crash nothing can return unseen."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hook_plugin.errors import HookmemError
+from hook_plugin.learn.notes.scanning import scan
+from hook_plugin.learn.notes.shelf import Shelf
+from hook_plugin.learn.stores import Stores
+from hook_plugin.memory.catching_up import follow_up
+from hook_plugin.memory.forgetting.plan import NoteCut, Part, Plan
+from hook_plugin.memory.sections import rewrite_sections
+from hook_plugin.memory.workspace import Workspace
+from hook_plugin.records import moment_after
+from hook_plugin.sources.notes.text import read_text
+from hook_plugin.store.erasure import Erasure
+from hook_plugin.store.tombstones import Tombstone, bury, line_key, phrase_key, session_key
+from hook_plugin.textfile import TextFile, write_atomically
+
+
+@dataclass(slots=True)
+class Outcome:
+    # Cells that the forgotten ones had replaced.
+    still_retired: list[str] = field(default_factory=list)
+    # Files that are not ours to change, or could not be changed.
+    still_in: list[str] = field(default_factory=list)
+
+
+def carry_out(workspace: Workspace, plan: Plan) -> Outcome:
+    home, registry = workspace.home, workspace.registry
+    parts = list(plan.parts.values())
+    shelves = {each: Shelf.of(home, registry, each) for each in plan.parts}
+    outcome = Outcome()
+    stores = Stores(home, registry)
+    # The embedder's lock too, or a vector of the text could be cached just after the wipe.
+    with stores.lock("embed"), stores.unit():
+        for path, cut in (entry for part in parts for entry in part.notes.items()):
+            if read_text(Path(path)) != cut.text:
+                raise HookmemError(f"{path} has just changed. Nothing was erased; run this again.")
+        bury(home, filter(None, (_tombstone(part, shelves[part.store.project]) for part in parts)))
+        for file in plan.files:
+            file.unlink(missing_ok=True)
+        for part in parts:
+            shelf = shelves[part.store.project]
+            registry.mark(shelf.project, settled_for="")
+            outcome.still_retired += _erase(plan, part)
+            for path, cut in part.notes.items():
+                if shelf.ours.holds(Path(path)):
+                    _delete_lines(Path(path), cut)
+                else:
+                    outcome.still_in.append(path)
+                part.store.notes.outdate(path)
+            list(scan(home, registry, shelf, [*map(Path, part.notes), *plan.files]))
+            with part.store.transaction():
+                Erasure(part.store).sweep(plan.wording.is_in)
+        for part in parts:
+            outcome.still_in += rewrite_sections(home, registry, part.store.project)
+            Erasure(part.store).wipe()
+    for part in parts:
+        follow_up(home, part.store.project, list(part.notes))
+    return outcome
+
+
+def _tombstone(part: Part, shelf: Shelf) -> Tombstone | None:
+    erasure = Erasure(part.store)
+    ids = [key for each in {*part.erased, *part.trimmed} for key in erasure.keys_of(each)]
+    ids += map(session_key, part.sessions)
+    for path, cut in part.notes.items():
+        for note in shelf.walk(Path(path)).values():
+            ids += (line_key(note.name, line) for line in cut.by_number.values())
+    ids += part.evidence
+    phrases = tuple(sorted({phrase_key(each) for each in part.phrases}))
+    if not (ids or phrases or part.everything):
+        return None
+    return Tombstone(moment_after(), shelf.project.id, tuple(sorted(ids)), phrases, part.everything)
+
+
+def _erase(plan: Plan, part: Part) -> list[str]:
+    store, erasure = part.store, Erasure(part.store)
+    with store.transaction():
+        for passage_id, words in part.trimmed.items():
+            if passage := store.passages.get(passage_id):
+                erasure.seal(passage, plan.rest_of(passage, words))
+        for passage_id in part.erased:
+            erasure.erase(passage_id)
+        # An LLM may have reworded one of them while the person was being asked.
+        passages = {said.passage for said in part.evidence.values()}
+        beside = (said for each in part.evidence for said in store.evidence.behind(each))
+        return erasure.withdraw({said.id for said in beside if said.passage in passages})
+
+
+def _delete_lines(path: Path, cut: NoteCut) -> None:
+    document = TextFile.read(path)
+    lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", document.text)
+    rest = "".join(line for number, line in enumerate(lines, start=1) if number not in cut.lines)
+    if rest.strip():
+        write_atomically(path, document.encode(rest))
+    else:
+        path.unlink()

@@ -1,0 +1,73 @@
+"""Keep the memory sections true, and take in what people change in them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from hook_plugin.errors import HookmemError
+from hook_plugin.home import Home
+from hook_plugin.memory.workspace import Workspace
+from hook_plugin.recall.brief import Brief, cell_lines, defused
+from hook_plugin.records import EVERYWHERE, Project
+from hook_plugin.store.registry import Registry
+
+
+def take_edits(workspace: Workspace) -> list[str]:
+    """Call before the section is rewritten. Gives a line for each thing that was done."""
+    if not (edits := workspace.memory_file().edits()):
+        return []
+    from hook_plugin.memory.section_edits import apply_edits  # too slow for every hook
+
+    return [done for each in edits for done in apply_edits(workspace, each)]
+
+
+def retract_from_sections(home: Home, registry: Registry, project: Project) -> None:
+    """Rewrite each of the project's sections that was edited, or shows what no longer holds."""
+    for workspace in _with_a_section(home, registry, project):
+        with suppress(HookmemError):
+            if take_edits(workspace) or no_longer_true(workspace, workspace.memory_file().loaded()):
+                _rewrite(workspace)
+
+
+def rewrite_sections(home: Home, registry: Registry, project: Project) -> list[str]:
+    """After a change that a person expects to see there at once. Gives the files that resisted."""
+    left: list[str] = []
+    for workspace in _with_a_section(home, registry, project):
+        try:
+            take_edits(workspace)
+            _rewrite(workspace)
+        except HookmemError:
+            left += map(str, workspace.memory_file().former_paths)
+    return left
+
+
+def for_the_file(brief: Brief) -> Brief:
+    """Preferences for all projects travel only in the hook's context."""
+    return replace(brief, cells=[cell for cell in brief.cells if cell.project != EVERYWHERE.root])
+
+
+def no_longer_true(workspace: Workspace, section: str) -> list[str]:
+    """A line that merely lost its place in the brief is still true."""
+    return [
+        line
+        for short_id, line in cell_lines(section).items()
+        for store in workspace.own_stores()
+        if store.cells.no_longer_holds(short_id)
+        or any(
+            cell.corrected_at and not line.endswith(f": {defused(cell.text)} [{short_id}]")
+            for cell in store.cells.starting_with(short_id)
+        )
+    ]
+
+
+def _rewrite(workspace: Workspace) -> None:
+    brief = Brief() if workspace.is_excluded else workspace.brief()
+    workspace.memory_file().write(for_the_file(brief).text)
+
+
+def _with_a_section(home: Home, registry: Registry, project: Project) -> Iterator[Workspace]:
+    """A file that cannot be used is reported when a conversation starts there."""
+    for placement in registry.placements(project):
+        if placement.path.is_file():
+            with suppress(HookmemError), Workspace.at(home, placement.root) as workspace:
+                yield workspace

@@ -1,0 +1,123 @@
+"""Add an export to what this machine knows. Nothing here is overwritten."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+
+from hook_plugin.errors import HookmemError
+from hook_plugin.home import make_private_folder
+from hook_plugin.learn.notes.scanning import scan
+from hook_plugin.learn.notes.shelf import Shelf
+from hook_plugin.learn.stores import Stores
+from hook_plugin.memory.notebook import own_note
+from hook_plugin.memory.sections import rewrite_sections
+from hook_plugin.memory.transfer.lines import Contents, NoteRecord
+from hook_plugin.memory.workspace import Workspace
+from hook_plugin.records import EVERYWHERE, Passage, Project
+from hook_plugin.sources.notes.text import read_text
+from hook_plugin.store.archive import CellRecord, PassageRecord, Record, Restoring
+from hook_plugin.store.places import project_like
+from hook_plugin.store.tombstones import Tombstones, bury, line_key
+from hook_plugin.textfile import write_atomically
+
+
+@dataclass(slots=True)
+class Imported:
+    project: str
+    cells: int = 0
+    passages: int = 0
+    notes: int = 0
+    # Passages that were left out, since they were forgotten here.
+    forgotten: int = 0
+
+
+def import_all(workspace: Workspace, exported: list[Contents], into_own: bool) -> list[Imported]:
+    """`into_own` takes the export's one project to be the workspace's, whatever it was called."""
+    home, registry, own = workspace.home, workspace.registry, workspace.place.project
+    if into_own and sum(each.project.root is not None for each in exported) > 1:
+        raise HookmemError("This export holds several projects. Import it without --project.")
+    for note in (note for each in exported for note in each.notes):
+        own_note(Shelf.of(home, registry, EVERYWHERE), note.name)
+    # What the export's own tombstones cover has been taken out of it already.
+    theirs = {(entry.at, entry.ids) for each in exported for entry in each.tombstones}
+    ours = Tombstones.load(home).entries
+    forgotten = Tombstones(entry for entry in ours if (entry.at, entry.ids) not in theirs)
+    done = []
+    for contents in exported:
+        root, identity = contents.project.root, contents.project.repository
+        if root is None:
+            project = EVERYWHERE
+        else:
+            project = own if into_own else project_like(registry, root, identity, own)
+        local = (replace(entry, project=project.id) for entry in contents.tombstones)
+        bury(home, [entry for entry in local if entry not in ours])
+        done.append(_import(workspace, project, contents, forgotten))
+    return done
+
+
+def _import(
+    workspace: Workspace, project: Project, contents: Contents, forgotten: Tombstones
+) -> Imported:
+    home, registry = workspace.home, workspace.registry
+    done = Imported(project.root)
+    if not contents.notes and not contents.records:
+        return done
+    shelf, stores = Shelf.of(home, registry, project), Stores(home, registry)
+    with stores.unit():
+        store = stores.of(project)
+        before = store.cells.count()
+        registry.mark(project, settled_for="")
+        done.notes = sum(_put_note(shelf, note, forgotten) for note in contents.notes)
+        list(scan(home, registry, shelf))
+        with store.transaction():
+            restoring = Restoring(store)
+            for record in _not_forgotten(contents.records, project, forgotten, done):
+                restoring.put(record)
+            restoring.finish()
+        done.cells, done.passages = store.cells.count() - before, restoring.passages
+    rewrite_sections(home, registry, project)
+    return done
+
+
+def _not_forgotten(
+    records: list[Record], project: Project, forgotten: Tombstones, done: Imported
+) -> Iterator[Record]:
+    left_out = set(forgotten.ids)
+    for record in records:
+        if isinstance(record, PassageRecord):
+            passage = Passage(record.id, record.said_at, record.source, record.steps)
+            steps = forgotten.cleansed(project, record.said_at, record.steps)
+            # What was learned from a passage that quotes a forgotten phrase may quote it too.
+            if steps != record.steps or forgotten.cover(
+                project, passage, record.progress.fingerprint
+            ):
+                left_out.add(record.id)
+                done.forgotten += 1
+                continue
+        elif isinstance(record, CellRecord):
+            kept = (
+                said for said in record.evidence if left_out.isdisjoint((said.id, said.passage))
+            )
+            record = replace(record, evidence=tuple(kept))
+        yield record
+
+
+def _put_note(shelf: Shelf, note: NoteRecord, forgotten: Tombstones) -> bool:
+    """Notes mostly grow at the end. Where the two differ otherwise, both are kept."""
+    lines = note.text.split("\n")
+    text = "\n".join(line for line in lines if line_key(note.name, line) not in forgotten.ids)
+    first = own_note(shelf, note.name)
+    copies = (first.with_stem(f"{first.stem} (imported {number})") for number in count(1))
+    path: Path = first
+    while not text.startswith(held := read_text(path) if path.exists() else ""):
+        if held.startswith(text):
+            return False
+        path = next(copies)
+    if held == text or not text.strip():
+        return False
+    make_private_folder(path.parent)
+    write_atomically(path, text.encode(errors="replace"))
+    os.utime(path, (note.modified, note.modified))
+    return True
