@@ -12,7 +12,7 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
-from hook_plugin.mcp.results import PAGE_CHARS, SNIPPET_CHARS, snippet
+from hook_plugin.mcp.results import PAGE_CHARS, SNIPPET_CHARS
 from hook_plugin.memory import daemon_control
 from tests.conftest import eventually, make_repository
 from tests.conversations import RULE
@@ -153,14 +153,6 @@ def test_search_is_bounded_and_a_result_can_be_read_whole(plain):
         assert len(text) <= SNIPPET_CHARS
         assert "The kiln cracked." in text
         assert long.strip() in agent.call("get", path=found)
-
-
-@pytest.mark.parametrize("before", [0, 30, 137, 250, 300])
-def test_a_snippet_holds_the_match_wherever_it_is(before):
-    shown = snippet("word " * before + "kilns crack " + "word " * (300 - before), "cracked kiln")
-
-    assert "kilns crack" in shown
-    assert len(shown) <= SNIPPET_CHARS
 
 
 @pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="needs /proc")

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from hook_plugin import Memory
-from hook_plugin.recall.search import EXCERPT_CHARS
+from hook_plugin.recall.search import EXCERPT_CHARS, excerpt
 from tests.conftest import make_repository
 
 TEXTS = [
@@ -162,3 +162,13 @@ def test_vectors_of_another_model_are_not_compared_and_get_replaced(machine):
     machine.index()
 
     assert machine.search("when do invoices go out to clients")
+
+
+@pytest.mark.parametrize("before", [0, 30, 137, 250, 300])
+def test_an_excerpt_holds_the_match_wherever_it_is(before):
+    text = "word " * before + "kilns crack " + "word " * (300 - before)
+
+    shown = excerpt(text, ["cracked", "kiln"], None, 700)
+
+    assert "kilns crack" in shown
+    assert len(shown) <= 700

@@ -141,3 +141,14 @@ def test_the_default_model_is_its_own_yardstick(model_folder):
     scale = calibration.scale_of(list(embedder.embed_all(calibration.SENTENCES)))
 
     assert scale(calibration.JOINS_TOPIC) == pytest.approx(calibration.JOINS_TOPIC, abs=0.02)
+
+
+def test_a_topic_stops_growing_when_it_is_full(plain):
+    plain.note(
+        "a.md", "\n".join(f"- Never restart the billing worker on host{n}." for n in range(130))
+    )
+
+    plain.search("worker")
+    plain.index()
+
+    assert sorted(topic.cells for topic in plain.topics()) == [30, 100]

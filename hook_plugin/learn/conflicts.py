@@ -128,9 +128,8 @@ def _near_misses_like(store: Store, claim: Claim) -> Iterator[Claim]:
 def _link(earlier: Claim, later: Claim, judge: PairJudge, links: Links) -> None:
     odds = 0 if earlier.missed_in and later.missed_in else _odds_of_conflict(earlier, later, judge)
     # A bug report can sound like a fact, so a near miss retires a cell only by announcing a change.
-    # So does a note's statement that of another note: side by side, both are meant to stand.
     if odds >= SURE and (
-        not (later.missed_in or (later.note and earlier.note))
+        not later.missed_in
         or (later.is_likely and announces_a_change(*aligned(earlier.text, later.text)))
     ):
         links.add_conflict(earlier.evidence, later.evidence, sure=True)
@@ -145,7 +144,10 @@ def _link(earlier: Claim, later: Claim, judge: PairJudge, links: Links) -> None:
 def _odds_of_conflict(earlier: Claim, later: Claim, judge: PairJudge) -> float:
     if earlier.said_at == later.said_at or set(earlier.evidence) & set(later.evidence):
         return 0
-    if earlier.note and earlier.note == later.note:
+    # Notes are meant to stand side by side, unless a later one says that it changes something.
+    if (earlier.note and later.note) and (
+        earlier.note == later.note or not announces_a_change(*aligned(earlier.text, later.text))
+    ):
         return 0
     if not may_retire(later.said_by, later.type, earlier.said_by, earlier.type):
         return 0

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain, count, takewhile
 
 import numpy as np
 
 from hook_plugin.learn.calibration import JOINS_TOPIC
-from hook_plugin.learn.naming import key_of, name_for
+from hook_plugin.learn.naming import CELLS_READ, key_of, name_for
 from hook_plugin.store.store import Store
 from hook_plugin.store.topics import Unfiled
 from hook_plugin.store.vectors import Scale
@@ -15,6 +16,8 @@ from hook_plugin.words import gist_of
 # Without vectors: the share of the shorter cell's words that two cells must have in common.
 _SHARED_WORDS = 0.5
 _CANDIDATES = 8
+# Each change to a topic costs as much as it has cells, and no summary could cover more.
+_FULL = 100
 
 
 class Filing:
@@ -39,8 +42,7 @@ class Filing:
             or (hint and cell.is_noted and self._topics.start(hint, key_of(hint), True, cell.id))
             or next(filter(None, map(self._topics.of_cell, rivals(sure=True))), None)
             or self._similar(cell)
-            or self._topics.keyed(key_of(name))
-            or self._topics.start(name, key_of(name), bool(hint), cell.id)
+            or self._named(name, bool(hint), cell)
         )
         self._topics.add(cell.number, topic_id)
         # A summary that holds one side of a conflict must not be served without the other.
@@ -54,8 +56,19 @@ class Filing:
             self._topics.rename(topic_id, name, key_of(name), bool(hints))
         self._recentre(topic_id)
 
+    def _named(self, name: str, by_llm: bool, cell: Unfiled) -> str:
+        """The topic of this name, or if that is full the first of its sequels that is not."""
+        for each in chain([name], (f"{name} {number}" for number in count(2))):
+            topic_id = self._topics.keyed(key_of(each))
+            if not topic_id or self._has_room(topic_id):
+                break
+        return topic_id or self._topics.start(each, key_of(each), by_llm, cell.id)
+
+    def _has_room(self, topic_id: str) -> bool:
+        return self._topics.size(topic_id) < _FULL
+
     def _texts(self, topic_id: str) -> Sequence[str]:
-        current = [cell.text for cell in reversed(self._store.cells.in_topic(topic_id))]
+        current = self._topics.current_texts(topic_id, CELLS_READ)
         return current or list(self._topics.members(topic_id).values())
 
     def _similar(self, cell: Unfiled) -> str | None:
@@ -67,8 +80,11 @@ class Filing:
         # The mean cosine with a topic's cells, which unlike the nearest does not grow with it.
         cosines = np.array(list(self._centres.values())) @ np.frombuffer(vector, "<f4")
         scale = self._store.vectors.scale(self._model) or Scale()
-        joins = scale(float(cosines.max())) >= JOINS_TOPIC
-        return list(self._centres)[int(cosines.argmax())] if joins else None
+        topic_ids = list(self._centres)
+        near = takewhile(
+            lambda at: scale(float(cosines[at])) >= JOINS_TOPIC, (-cosines).argsort(kind="stable")
+        )
+        return next(filter(self._has_room, (topic_ids[at] for at in near)), None)
 
     def _similar_in_words(self, cell: Unfiled) -> str | None:
         words = set(gist_of(cell.text).words)
@@ -77,7 +93,9 @@ class Filing:
             enough = max(2, _SHARED_WORDS * min(len(words), len(theirs)))
             name = key_of(other.topic or "")
             if name and (len(words & theirs) >= enough or words.issuperset(name.split())):
-                return self._topics.keyed(name)
+                topic_id = self._topics.keyed(name)
+                if topic_id and self._has_room(topic_id):
+                    return topic_id
         return None
 
     def _recentre(self, topic_id: str) -> None:

@@ -9,7 +9,7 @@ from hook_plugin.words import STOP_WORDS, content_words, split_words, stem
 
 _NAME_WORDS = 3
 _NAME_CHARS = 40
-_CELLS_READ = 30
+CELLS_READ = 30
 _LEAVING = re.compile(r"(?:ed (?:away )?(?:from|off)|instead of|, (?:not|never))$")
 _UNITS = content_words("seconds minutes hours days weeks months years times mb gb kb ms")
 
@@ -22,7 +22,7 @@ def key_of(name: str) -> str:
 
 
 def name_for(texts: Sequence[str]) -> str:
-    texts = texts[:_CELLS_READ]
+    texts = texts[:CELLS_READ]
     holders = Counter(word for text in texts for word in content_words(text))
     scores: dict[str, float] = {}
     for text in texts:

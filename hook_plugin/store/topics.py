@@ -65,6 +65,14 @@ class Topics:
         sql = "SELECT id, text FROM cells WHERE topic = ? ORDER BY said_at, id"
         return dict(self._db.run(sql, topic_id))
 
+    def current_texts(self, topic_id: str, limit: int) -> list[str]:
+        """Oldest first."""
+        sql = "SELECT text FROM cells WHERE topic = ? AND status = 'current'"
+        return self._db.column(f"{sql} ORDER BY said_at, id DESC LIMIT ?", topic_id, limit)
+
+    def size(self, topic_id: str) -> int:
+        return int(self._db.value("SELECT count(*) FROM cells WHERE topic = ?", topic_id))
+
     def start(self, name: str, key: str, by_llm: bool, first_cell: str) -> str:
         topic_id = content_id("topic", key, first_cell)
         self._db.run(
