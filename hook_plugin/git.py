@@ -1,0 +1,84 @@
+"""Run git: on our terms whatever the user's settings, off the network, and within a deadline."""
+
+import math
+import os
+import shutil
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+_MOST_SECONDS = 30
+# Hooks may run with a bare PATH.
+_USUAL_FOLDERS = "/usr/local/bin:/opt/homebrew/bin:/usr/bin:/bin"
+_SETTINGS = (
+    "core.fsmonitor=false",
+    "log.showSignature=false",
+    "log.follow=false",
+    "color.ui=false",
+)
+
+
+class GitFailed(Exception):
+    """git answered with an error."""
+
+
+class GitUnavailable(Exception):
+    """git is missing or ran out of time, so nothing can be concluded."""
+
+
+@dataclass(frozen=True, slots=True)
+class Git:
+    folder: Path
+    deadline: float = math.inf  # by `time.monotonic`
+
+    def run(self, *arguments: str, given: str = "", fine: tuple[int, ...] = (0,)) -> str:
+        with self.start(*arguments) as process:
+            return self._output(process, os.fsencode(given), fine)
+
+    def pipe(self, first: tuple[str, ...], second: tuple[str, ...]) -> str:
+        """For when what the first prints may be too large to hold."""
+        with self.start(*first, stdin=subprocess.DEVNULL) as source:
+            try:
+                assert source.stdout
+                with self.start(*second, stdin=source.stdout.fileno()) as process:
+                    output = self._output(process, None, (0,))
+                self._output(source, None, (0,))
+            finally:
+                source.kill()
+        return output
+
+    def start(self, *arguments: str, stdin: int = subprocess.PIPE) -> "subprocess.Popen[bytes]":
+        program = shutil.which("git") or shutil.which("git", path=_USUAL_FOLDERS)
+        if program is None or self.seconds_left <= 0:
+            raise GitUnavailable
+        # GIT_DIR and its kin would point git at the caller's repository.
+        environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_"}
+        environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
+        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        try:
+            return subprocess.Popen(
+                [program, "-C", self.folder, *settings, *arguments],
+                stdin=stdin,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=environment,
+            )
+        except (OSError, ValueError) as error:
+            raise GitUnavailable from error
+
+    @property
+    def seconds_left(self) -> float:
+        return min(self.deadline - time.monotonic(), _MOST_SECONDS)
+
+    def _output(
+        self, process: "subprocess.Popen[bytes]", given: bytes | None, fine: tuple[int, ...]
+    ) -> str:
+        try:
+            output = process.communicate(given, timeout=self.seconds_left)[0]
+        except subprocess.TimeoutExpired:
+            process.kill()
+            raise GitUnavailable from None
+        if process.returncode not in fine:
+            raise GitFailed(process.args)
+        return os.fsdecode(output)
