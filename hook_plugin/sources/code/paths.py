@@ -1,0 +1,103 @@
+"""Follow a file, folder or submodule through renames."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from hook_plugin.sources.code.dialects import stem_of
+from hook_plugin.sources.code.history import History
+from hook_plugin.sources.code.objects import Entry, Objects
+from hook_plugin.sources.code.reasons import Outcome, deleted, not_here
+from hook_plugin.sources.code.records import Unreadable
+
+_MOST_STEPS = 30
+_WORD = re.compile(rb"\w+")
+
+
+@dataclass(frozen=True, slots=True)
+class PathSearch:
+    objects: Objects
+    history: History
+    said_at: str  # empty if that commit is lost
+    head: str
+
+    def follow(self, path: str) -> Outcome:
+        trail = [path]
+        while not self.objects.entry(self.head, path):
+            commit = self._removal(path)
+            last_seen = self.objects.parents(commit)[0] if commit else self.said_at
+            if not last_seen or len(trail) > _MOST_STEPS:
+                raise Unreadable(path)
+            moved = self._moved_in(commit, path) if commit else self._name_at_fork(path)
+            if not moved or moved in trail:
+                if namesake := self._namesake(path, last_seen, self.head, least_shared=0.5):
+                    return Outcome((*trail, namesake), is_by_content=True)
+                reason = deleted(path, commit) if commit else not_here(path)
+                return Outcome(tuple(trail), reason, commit, is_by_content=True)
+            trail.append(path := moved)
+        return Outcome(tuple(trail))
+
+    def _removal(self, path: str) -> str:
+        def is_absent(commit: str) -> bool:
+            return self.objects.entry(commit, path) is None
+
+        return self.history.turning_point(self.said_at, self.head, [path], is_absent)
+
+    def _moved_in(self, commit: str, path: str) -> str:
+        parent = self.objects.parents(commit)[0]
+        return (
+            self._renamed(path, parent, commit)
+            or self._namesake(path, parent, commit, least_shared=0.3)
+            # It may have been copied first, and deleted only now.
+            or (self.said_at and self._renamed(path, self.said_at, commit))
+        )
+
+    def _name_at_fork(self, path: str) -> str:
+        """For a checkout that does not have the commit that renamed it."""
+        fork = self.history.fork(self.said_at, self.head)
+        renamed = self._renamed(path, self.said_at, fork or self.head)
+        if not (renamed or fork) and self.history.is_shallow():
+            raise Unreadable(path)
+        return renamed
+
+    def _renamed(self, path: str, before: str, after: str) -> str:
+        entry = self.objects.entry(before, path)
+        if entry is None or all(change.old for change in self.objects.changes(before, after)):
+            return ""
+        renames = self.history.renames(before, after)
+        if not entry.is_folder:
+            # git takes any two empty files for one.
+            is_chance = self.objects.content(entry) == b"" and not self._folder_went(
+                path, before, after, renames
+            )
+            return "" if is_chance else renames.get(path, "")
+        files = self.objects.files_under(before, path)
+        votes = Counter(
+            renames[file].rsplit("/", file.count("/", len(path)))[0]
+            for file in files
+            if renames.get(file, "").count("/") >= file.count("/", len(path))
+        )
+        return next((new for new, count in votes.most_common(1) if 2 * count >= len(files)), "")
+
+    def _folder_went(self, path: str, before: str, after: str, renames: dict[str, str]) -> bool:
+        folder = path.rpartition("/")[0]
+        return stem_of(renames.get(path, "")) == stem_of(path) or not self.objects.entry(
+            after, folder
+        )
+
+    def _namesake(self, path: str, before: str, after: str, *, least_shared: float) -> str:
+        """A new file of the same name, for a move with more edits than git sees through."""
+        old = self.objects.entry(before, path)
+        scores = [
+            (self._shared(old, change.new), change.path)
+            for change in self.objects.changes(before, after)
+            if change.old is None and stem_of(change.path) == stem_of(path)
+        ]
+        score, best = max(scores, default=(0, ""))
+        return best if score >= least_shared else ""
+
+    def _shared(self, old: Entry | None, new: Entry | None) -> float:
+        if old and new and (old == new or old.mode == new.mode == "160000"):
+            return 1
+        one, other = (set(_WORD.findall(self.objects.content(each) or b"")) for each in (old, new))
+        return len(one & other) / max(len(one), len(other), 1)
