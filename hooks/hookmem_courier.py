@@ -1,7 +1,7 @@
-"""What Claude Code runs: `python -I -S hookmem_courier.py EVENT HOOKMEM_HOME`.
+"""What Claude Code and git run: `python -I -S hookmem_courier.py EVENT HOOKMEM_HOME`.
 
-It queues a pointer to the transcript or carries a question to the daemon, and holds no memory
-logic. This file is compiled on every run and must stay short; `hook_plugin.client` is cached.
+It queues a pointer to a transcript or worktree, or carries a question to the daemon, and holds no
+memory logic. This file is compiled on every run and must stay short; `client` is cached.
 """
 
 import _json
@@ -39,6 +39,11 @@ def deliver(event: str, home: str, payload: bytes) -> str:
         sys.stdout.buffer.write(answer(event, home, payload))
         client.start_daemon(home)
         return "answered without the daemon"
+
+    if event == "git":
+        client.enqueue(home, "git", cwd=posix.getcwd())  # git runs hooks in the worktree's root
+        client.wake(home)
+        return "queued"
 
     scan = _json.make_scanner(JsonOptions)  # type: ignore[arg-type]
     fields = scan(payload.decode(errors="surrogateescape").lstrip("\ufeff \t\r\n"), 0)[0]

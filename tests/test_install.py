@@ -72,7 +72,7 @@ def test_at_a_terminal_projects_can_be_excluded_and_the_file_chosen(plain):
     client = make_repository(plain.root / "client")
     os.utime(plain.conversation().user(RULE).save(), (1, 1))
     plain.conversation("two", client).user(OTHER_RULE).save()
-    done = install_at_a_terminal(plain, "y", "../x", "CLAUDE.md", "", "7", "1")
+    done = install_at_a_terminal(plain, "y", "../x", "CLAUDE.md", "", "7", "1", "")
 
     assert done.returncode == 0, done.stderr
     assert plain.json("config", "get", "exclude") == [str(client)]

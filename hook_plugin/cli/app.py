@@ -9,6 +9,7 @@ from hook_plugin.cli import (
     configure,
     correct,
     forget,
+    git_hooks,
     health,
     learn,
     lookup,
@@ -52,6 +53,7 @@ app.command()(lookup.brief)
 app.command("list")(lookup.list_cells)
 app.command()(lookup.topics)
 app.command()(lookup.show)
+app.command()(lookup.check)
 app.command()(correct.remember)
 app.command()(correct.edit)
 app.command()(correct.pin)
@@ -65,5 +67,6 @@ app.command()(health.status)
 app.command()(health.doctor)
 app.command("mcp")(serve.serve)
 app.add_typer(notes.app, name="note")
+app.add_typer(git_hooks.app, name="git")
 app.add_typer(configure.app, name="config")
 app.add_typer(health.daemon, name="daemon")

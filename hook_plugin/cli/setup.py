@@ -12,12 +12,14 @@ from typing import Annotated, Any
 import typer
 
 from hook_plugin.cli.common import YesOption, confirm, counted, tilde
+from hook_plugin.cli.git_hooks import offer as offer_git_hooks
+from hook_plugin.cli.git_hooks import remove_everywhere as remove_git_hooks
 from hook_plugin.cli.learn import indexing, offer_older_history, print_report
 from hook_plugin.cli.providers import ask_for_details, ask_for_llm, explain_choice, print_cleared
 from hook_plugin.config import Config, parse_value, set_value
 from hook_plugin.errors import ConfigError, HookmemError
 from hook_plugin.home import Home, claude_folder
-from hook_plugin.install import claude_plugin, doctor, wiring
+from hook_plugin.install import claude_plugin, doctor, git_hooks, wiring
 from hook_plugin.install.servers import Servers, servers_path, wanted_server
 from hook_plugin.install.settings import Settings, require_writable, wanted_hooks
 from hook_plugin.memory.choosing import choose, left_behind
@@ -106,6 +108,7 @@ def install(
         # Not at an upgrade, or its --yes would overrule an earlier no.
         if "llm" in services and not no_history and offer_older_history(work, yes):
             print("The LLM reads them in the background, from your next conversation on.")
+    offer_git_hooks(home, may_ask=not yes and sys.stdin.isatty())
     if not show_best_brief(home, "The next conversation in {} starts with this:"):
         print("Nothing is known yet. Finish a conversation, and the next one starts with a brief.")
     if shutil.which("hookmem") is None:
@@ -137,10 +140,13 @@ def uninstall(
         print(f"Removed. The plugin takes over. {_TO_LEAVE}")
         return
     doomed = "everything, memories and notes too," if purge else "all but the memories and notes"
+    hooked = git_hooks.hooked_folders(home)
+    changes += [f"remove its git hooks from {tilde(folder.path)}" for folder in hooked]
     changes += ["stop the daemon, and take its memory sections out of your projects"]
     _announce([*changes, f"delete {doomed} in {tilde(home.path)}"])
     confirm("Go ahead?", yes, default=False)
 
+    remove_git_hooks(home, hooked)
     for path in wiring.lost_sections(home):
         print(f"{tilde(path)} is gone. If you moved that project, delete its section by hand.")
     if left := wiring.unwire(home):

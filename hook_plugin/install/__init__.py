@@ -1,1 +1,1 @@
-"""Wiring hookmem into Claude Code, checking that wiring, and taking it out again."""
+"""Wiring hookmem into Claude Code and git, checking that wiring, and taking it out again."""

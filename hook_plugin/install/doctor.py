@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
@@ -13,8 +14,10 @@ from pathlib import Path
 from hook_plugin.config import Config
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home, claude_folder
-from hook_plugin.install import claude_plugin
+from hook_plugin.install import claude_plugin, git_script
+from hook_plugin.install.git_hooks import Repository
 from hook_plugin.install.handshake import tools_of
+from hook_plugin.install.hook_blocks import HOOKS
 from hook_plugin.install.servers import Servers, servers_path, wanted_server
 from hook_plugin.install.settings import Settings, wanted_hooks
 from hook_plugin.install.wiring import settings_path
@@ -70,6 +73,7 @@ def examine(home: Home, project: str | None) -> Iterator[Check]:
     yield _check("LLM", lambda: _llm(home))
     yield _check("Learning", lambda: _learning(home))
     yield _check("This project", lambda: _project(home, project))
+    yield _check("Git hooks", lambda: _git_hooks(home, project))
 
 
 def _check(name: str, probe: Callable[[], str]) -> Check:
@@ -148,7 +152,9 @@ def _require_hooks_allowed(*files: Path) -> None:
             raise HookmemError(f"{file} sets HOOKMEM_DISABLE, so our hooks do nothing. Remove it.")
 
 
-def _hook(event: str, command: str, home: Home, variables: dict[str, str]) -> str:
+def _hook(
+    event: str, command: str, home: Home, variables: dict[str, str], cwd: Path | None = None
+) -> str:
     """Run the installed command as Claude Code does, for a conversation that has no transcript."""
     with tempfile.TemporaryDirectory() as scratch:
         receipt = Path(scratch, "receipt")
@@ -163,6 +169,7 @@ def _hook(event: str, command: str, home: Home, variables: dict[str, str]) -> st
                 ["/bin/sh", "-c", command],
                 input=json.dumps(payload).encode(),
                 capture_output=True,
+                cwd=cwd,
                 env=os.environ | variables | {"HOOKMEM_RECEIPT": str(receipt)},
                 timeout=_HOOK_SECONDS,
             )
@@ -245,3 +252,26 @@ def _project(home: Home, project: str | None) -> str:
         file.loaded()
         target = file.target()
     return f"the section goes to {target}" if target else "the brief goes as hook context alone"
+
+
+def _git_hooks(home: Home, project: str | None) -> str:
+    with Workspace.named(home, project) as workspace:
+        root = workspace.place.root
+    try:
+        repository = Repository.holding(root)
+    except HookmemError:
+        return "none, outside a git working tree"
+    script, advice = git_script.path_in(home), repository.advice()
+    lacking = repository.hooks.lacking(script)
+    if not (advice.is_followed and script.exists() if advice else not lacking):
+        if not repository.touched_folders(home):
+            return "none, so commits are read when a conversation starts (`hookmem git install`)"
+        why = f", since {advice.reason}" if advice else ""
+        raise _Degraded(
+            f"{', '.join(lacking)}: git does not reach hookmem{why}. Run `hookmem git install`."
+        )
+    if not script.exists():
+        raise _Degraded(f"{script} is missing, so they do nothing. Run `hookmem git install`.")
+    # Not the hooks themselves, which would run the user's commands too.
+    _hook("git", shlex.join(["sh", str(script), "rebase"]), home, {}, repository.root)
+    return f"{', '.join(HOOKS)} reach hookmem"

@@ -13,7 +13,7 @@ from pathlib import Path
 from hook_plugin import client
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home, claude_folder
-from hook_plugin.install import claude_plugin, wiring
+from hook_plugin.install import claude_plugin, git_script, wiring
 from hook_plugin.memory import consent
 from hook_plugin.store.registry import Registry
 
@@ -31,6 +31,7 @@ def admit(home: Home, sizes: dict[Path, int]) -> None:
                         if transcript.stat().st_size > size:
                             registry.record_read(transcript, stamp=None)  # so the rest is unseen
             registry.add_account(account, history=False, off_limits=[])
+    git_script.refresh(home)
     with suppress(OSError):  # the plugin works without the link
         wiring.link_command(home)
     claude_plugin.set_accounts(home, [*claude_plugin.accounts(home), account])

@@ -21,14 +21,21 @@ Hooks = dict[str, list[dict[str, Any]]]
 _COURIER = "hookmem_courier.py"
 
 
+def shipped_hooks() -> Path:
+    """The folder lies inside the package in a wheel, and beside it in a checkout."""
+    package = Path(hook_plugin.__file__).parent
+    return next(at / "hooks" for at in (package, package.parent) if (at / "hooks").is_dir())
+
+
+def courier_command() -> list[str]:
+    return [sys.executable, "-I", "-S", str(shipped_hooks() / _COURIER)]
+
+
 def wanted_hooks(home: Home) -> Hooks:
     """The plugin's hooks, each with a command that goes straight to this copy's courier."""
-    package = Path(hook_plugin.__file__).parent
-    # Inside the package in a wheel, beside it in a checkout.
-    folder = next(at / "hooks" for at in (package, package.parent) if (at / "hooks").is_dir())
-    hooks: Hooks = json.loads((folder / "hooks.json").read_bytes())["hooks"]
+    hooks: Hooks = json.loads((shipped_hooks() / "hooks.json").read_bytes())["hooks"]
     for event, groups in hooks.items():
-        words = [sys.executable, "-I", "-S", str(folder / _COURIER), event, str(home.path)]
+        words = [*courier_command(), event, str(home.path)]
         for handler in (each for group in groups for each in group["hooks"]):
             handler["command"] = f"{shlex.join(words)} 2>/dev/null || true"
     return hooks

@@ -10,7 +10,7 @@ from typing import Any
 
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home, claude_folder, make_private_folder, missing_parts
-from hook_plugin.install import claude_plugin, servers
+from hook_plugin.install import claude_plugin, git_script, servers
 from hook_plugin.install.servers import Servers, servers_path, wanted_server
 from hook_plugin.install.settings import Settings, require_writable, wanted_hooks
 from hook_plugin.memory import daemon_control
@@ -69,6 +69,7 @@ def wire(home: Home) -> None:
             write_atomically(_backup_of(home, settings.path), settings.path.read_bytes())
         make_private_folder(settings.path.parent)
         write_atomically(settings.path, settings.encode(settings.with_ours(hooks)))
+    git_script.refresh(home)
     link_command(home)
 
 
