@@ -38,7 +38,7 @@ def _session_start(home: Home, cwd: str) -> Greeting:
     try:
         with Workspace.at(home, cwd) as workspace:
             greeting = greet(workspace)
-        client.enqueue(str(home.path), "sweep")
+        client.enqueue(str(home.path), "sweep", cwd=cwd)
     except (HookmemError, OSError) as error:
         return Greeting(notice=f"hookmem is paused: {error}")
     return greeting

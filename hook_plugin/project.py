@@ -2,15 +2,16 @@
 
 import os
 import re
-import shutil
-import subprocess
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from hook_plugin.git import Git, GitFailed, GitUnavailable
+from hook_plugin.records import content_id
+
 _GIT_SECONDS = 10
-# Hooks may run with a bare PATH.
-_USUAL_FOLDERS = "/usr/local/bin:/opt/homebrew/bin:/usr/bin:/bin"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +34,8 @@ class Checkout:
     def holding(cls, path: Path) -> "Checkout | None":
         """Found from the files alone, because a hook has no time to ask git."""
         for folder in (path, *path.parents):
-            marker = folder / ".git"
             try:
-                own = marker
-                if marker.is_file():
-                    own = folder / _line_of(marker).removeprefix("gitdir:").strip()
+                own = _git_folder_of(folder)
                 if (own / "HEAD").is_file():
                     link = own / "commondir"
                     return cls(folder, (own / _line_of(link) if link.is_file() else own).resolve())
@@ -55,6 +53,31 @@ class Checkout:
         config = self.git_folder / "config"
         status = (config if config.exists() else self.git_folder).stat()
         return f"{status.st_ino}:{status.st_mtime_ns}:{(self.git_folder / 'logs').is_dir()}"
+
+    @property
+    def refs_stamp(self) -> str:
+        """Changes with HEAD or any branch. git replaces a ref's file, which touches its folder."""
+        own = self._own_folder
+        folders = (os.walk(self.git_folder / "refs" / each) for each in ("heads", "remotes/origin"))
+        paths = [Path(folder) for walk in folders for folder, _, _ in walk]
+        paths += [self.git_folder / "packed-refs", self.git_folder / "reftable", own / "reftable"]
+        parts = [str(self.is_rebasing)]
+        for path in [*paths, own / "logs" / "HEAD"]:
+            with suppress(OSError):
+                parts.append(f"{(status := path.stat()).st_mtime_ns}:{status.st_size}")
+        with suppress(OSError):
+            parts.append(head := _line_of(own / "HEAD"))
+            parts.append(_line_of(self.git_folder / head.removeprefix("ref: ")))
+        return content_id(*parts)
+
+    @property
+    def is_rebasing(self) -> bool:
+        return any((self._own_folder / each).exists() for each in ("rebase-merge", "rebase-apply"))
+
+    def position(self) -> tuple[str | None, str | None]:
+        """The branch that is checked out, and its commit."""
+        branch = (self.git("symbolic-ref", "-q", "HEAD") or "").strip().removeprefix("refs/heads/")
+        return branch.encode(errors="replace").decode() or None, self.head() or None
 
     def identity(self) -> Identity:
         urls = self.git("config", "--local", "--get-regexp", r"^remote\..*\.url$") or ""
@@ -79,7 +102,7 @@ class Checkout:
     def committed_at(self, paths: Sequence[Path]) -> dict[Path, int]:
         """When each was last committed, for those that have not changed since."""
         names = {str(path.relative_to(self.root)) for path in paths}
-        options = ("--literal-pathspecs", "--no-optional-locks")
+        options = ("--literal-pathspecs",)
         status = self.git(
             *options,
             "status",
@@ -120,22 +143,16 @@ class Checkout:
 
     def git(self, *arguments: str, given: str = "", fine: tuple[int, ...] = (0,)) -> str | None:
         """git's output, or None if it fails or is missing."""
-        program = shutil.which("git") or shutil.which("git", path=_USUAL_FOLDERS)
-        if program is None:
-            return None
-        # GIT_DIR and its kin would point git at the caller's repository.
-        environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_"}
         try:
-            done = subprocess.run(
-                [program, "-C", self.root, "-c", "core.fsmonitor=false", *arguments],
-                input=os.fsencode(given),
-                capture_output=True,
-                env=environment,
-                timeout=_GIT_SECONDS,
+            return Git(self.root, time.monotonic() + _GIT_SECONDS).run(
+                *arguments, given=given, fine=fine
             )
-        except (OSError, ValueError, subprocess.TimeoutExpired):
+        except (GitFailed, GitUnavailable):
             return None
-        return os.fsdecode(done.stdout) if done.returncode in fine else None
+
+    @property
+    def _own_folder(self) -> Path:
+        return _git_folder_of(self.root)
 
     def _normalise(self, url: str) -> str:
         """One spelling for the SSH and HTTPS forms of a remote, without credentials."""
@@ -144,6 +161,12 @@ class Checkout:
         address = re.sub(r"^(?:\w[\w+]*://)?(?:[^/]*@)?", "", url)
         address = re.sub(r":(?:\d+/)?", "/", address, count=1)
         return address.rstrip("/").removesuffix(".git").lower()
+
+
+def _git_folder_of(root: Path) -> Path:
+    """The working tree's own, which has its HEAD."""
+    marker = root / ".git"
+    return root / _line_of(marker).removeprefix("gitdir:").strip() if marker.is_file() else marker
 
 
 def _line_of(file: Path) -> str:

@@ -1,7 +1,7 @@
 """The values that pass between layers."""
 
 import hashlib
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import Any
@@ -45,6 +45,7 @@ class Status(StrEnum):
 class Origin(StrEnum):
     CONVERSATION = "conversation"
     FILE = "file"
+    COMMIT = "commit"
     REMEMBERED = "remembered"  # given as it stands, to `remember` or `edit`
 
 
@@ -108,7 +109,7 @@ _SPOKEN = {
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """One exchange: a prompt and all that followed it. From any other origin, one step."""
+    """One exchange: a prompt and all that followed it. Or a commit, or a chunk of a note."""
 
     id: str
     said_at: str
@@ -134,7 +135,8 @@ class Passage:
     @property
     def text(self) -> str:
         if self.source.kind != Origin.CONVERSATION:
-            return "".join(step.text for step in self.steps)
+            changed = "\n\nFiles: " + ", ".join(self.files) if self.files else ""
+            return "".join(step.text for step in self.steps) + changed
         parts: list[str] = []
         last_kind = None
         for step in self.steps:
@@ -181,6 +183,14 @@ class Said:
     corrects: bool = False  # a person's edit of the cell
 
 
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """How the code has come to differ from a cell, and since which commit."""
+
+    reason: str
+    commit: str
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Item:
     """A cell, a passage or a topic, as searches and listings give it."""
@@ -194,6 +204,11 @@ class Item:
     score: float | None = None
     # What retired this cell, or a statement in this passage.
     successor: str | None = None
+    # Of this cell, or of a statement in this passage.
+    doubt: Doubt | None = None
+    # The branch that it was learned on, until that is merged, and whether this checkout lacks it.
+    unmerged: str | None = None
+    elsewhere: bool = False
 
     @property
     def short_id(self) -> str:
@@ -208,6 +223,8 @@ class Item:
             "source": self.source.to_json(),
             "project": self.project,
             **({"successor": self.successor} if self.successor else {}),
+            **({"doubt": asdict(self.doubt)} if self.doubt else {}),
+            **({"unmerged": self.unmerged, "elsewhere": self.elsewhere} if self.unmerged else {}),
         }
         return shown if self.score is None else {**shown, "score": round(self.score, 4)}
 
@@ -223,6 +240,10 @@ class Cell(Item):
     pinned: bool
     topic: str | None = None
     corrected_at: str | None = None
+
+    @property
+    def is_retired(self) -> bool:
+        return self.status in (Status.SUPERSEDED, Status.DONE)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -288,6 +309,7 @@ class IndexReport:
     projects: list[str] = field(default_factory=list)
     llm_passages: int = 0
     notes: int = 0
+    commits: int = 0
     # Why work was left for later, by service.
     waiting: dict[str, str] = field(default_factory=dict)
 

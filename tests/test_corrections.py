@@ -39,10 +39,10 @@ def test_remember_keeps_the_very_words_in_their_scope(plain):
     cell = plain.json("remember", "The limit is 10.", "--type", "decision")
     plain.run("remember", "--global", given="Answer in\nBritish English.\n")
 
-    assert (cell["type"], cell["said_by"], cell["source"]) == (
+    assert (cell["type"], cell["said_by"], cell["source"]["kind"]) == (
         "decision",
         "user",
-        {"kind": "remembered"},
+        "remembered",
     )
     assert plain.remember("the limit is 10").id == cell["id"]
     assert len(plain.texts()) == 3

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from hook_plugin.errors import HookmemError
-from hook_plugin.records import EVERYWHERE, SHORT_ID_LENGTH, Cell, Item, Status, Topic
+from hook_plugin.records import EVERYWHERE, SHORT_ID_LENGTH, Cell, Item, Origin, Topic
 from hook_plugin.textfile import decode
 
 ProjectOption = Annotated[
@@ -56,8 +56,14 @@ def heading_of(item: Item) -> str:
         notes += [f"said {item.repeats} times"] * (item.repeats > 1)
     if item.source.path and item.source.lines:
         notes.append(f"{tilde(item.source.path)}:{item.source.lines[0]}-{item.source.lines[1]}")
-    if isinstance(item, Cell) and item.status is not Status.CURRENT and not item.successor:
+    if isinstance(item, Cell) and item.is_retired and not item.successor:
         notes.append("retired")
+    if item.source.kind == Origin.COMMIT:
+        notes.append(f"commit {(item.source.commit or '')[:SHORT_ID_LENGTH]}")
+    if item.unmerged:
+        notes.append(f"on {'another, ' * item.elsewhere}unmerged branch: {item.unmerged}")
+    if item.doubt:
+        notes.append(f"doubtful: {item.doubt.reason}")
     if item.successor:
         state = item.status if isinstance(item, Cell) else "outdated"
         notes.append(f"{state} by {item.successor[:SHORT_ID_LENGTH]}")

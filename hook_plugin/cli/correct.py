@@ -94,7 +94,7 @@ def retire(item_id: IdArgument, project: ProjectOption = None, as_json: JsonOpti
 def restore(
     item_id: IdArgument, project: ProjectOption = None, as_json: JsonOption = False
 ) -> None:
-    """Make a retired, superseded or done cell current again."""
+    """Make a retired or doubtful cell current again."""
     with Memory.open(project) as memory:
         _print(memory.restore(item_id), as_json)
 

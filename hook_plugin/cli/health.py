@@ -27,12 +27,14 @@ def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     installed = "" if report["installed"] else " (no hooks yet: run `hookmem install`)"
     held = [counted(report[f"{noun}s"], noun) for noun in ("cell", "passage", "conversation")]
     held[0] += f" ({report['retired']:,} retired)" if report["retired"] else ""
-    held += [counted(report["notes"], "note")] if report["notes"] else []
+    held += [counted(report[f"{noun}s"], noun) for noun in ("note", "commit") if report[f"{noun}s"]]
+    doubtful = f"{counted(report['doubtful'], 'cell')}; `hookmem check` lists them"
     section = report["memory_file"]
     rows = {
         "hookmem": [f"{report['version']} in {tilde(report['home'])}{installed}"],
         "Project": [tilde(report["project"]) + (" (excluded)" if report["excluded"] else "")],
         "Memory": [", ".join(held)],
+        "Doubtful": [doubtful] if report["doubtful"] else [],
         "Section": [tilde(section) if section else "in no file; the brief goes as hook context"],
         "Search": [_search_line(report["search"])],
         "LLM": _llm_lines(report["llm"]),

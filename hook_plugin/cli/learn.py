@@ -42,7 +42,7 @@ def index(
     yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Learn from these transcripts, or with none from all pending ones and all notes."""
+    """Learn from these transcripts, or with none from all pending ones, notes and commits."""
     from hook_plugin.memory.history import transcripts_under
 
     transcripts = transcripts_under(paths) if paths else None
@@ -116,9 +116,9 @@ def offer_older_history(work: "Indexing", yes: bool, may_ask: bool = True) -> bo
 
 def print_report(report: IndexReport) -> None:
     read = f"Read {counted(report.transcripts, 'transcript')}"
-    if report.notes:
-        read += f" and {counted(report.notes, 'changed note')}"
-    if report.notes and not report.passages:
+    others = {"changed note": report.notes, "commit": report.commits}
+    read += "".join(f", {counted(count, noun)}" for noun, count in others.items() if count)
+    if any(others.values()) and not report.passages:
         print(f"{read}.")
     elif report.passages or report.cells:
         where = f" in {counted(len(report.projects), 'project')}" if report.projects else ""

@@ -97,6 +97,19 @@ def topics(project: ProjectOption = None, as_json: JsonOption = False) -> None:
         print("\n`hookmem show ID` lists a topic's cells. `hookmem consolidate` summarises all.")
 
 
+def check(project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """List the cells that the committed code no longer bears out."""
+    with Memory.open(project) as memory:
+        cells = memory.doubtful()
+    if as_json:
+        print_results(cells)
+    elif cells:
+        print_items(cells)
+        print("\nIf the code is right, `edit` or `retire` the cell. If the cell is, `restore` it.")
+    else:
+        print("No cell is doubtful.")
+
+
 def show(item_id: IdArgument, project: ProjectOption = None, as_json: JsonOption = False) -> None:
     """Show a cell, passage or topic, with where it came from and what replaced it."""
     with Memory.open(project) as memory:
@@ -111,6 +124,9 @@ def show(item_id: IdArgument, project: ProjectOption = None, as_json: JsonOption
         print(f"{'source' if name == 'kind' else name:<8} {shown}")
     if isinstance(item, Cell) and item.topic:
         print(f"{'topic':<8} {item.topic}")
+    for anchor in explanation.anchors:
+        named = " = ".join(anchor[key] for key in ("name", "value") if key in anchor)
+        print(f"{'anchor':<8} {named}{' in ' if named else ''}{anchor['path']}")
     lists = {
         "Its cells": explanation.cells,
         "Its history, oldest first": explanation.chain,

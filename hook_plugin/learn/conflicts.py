@@ -49,7 +49,8 @@ class Claim:
     # For a near miss: its passage, and whether it is likely enough to retire a cell.
     missed_in: str | None = None
     is_likely: bool = True
-    note: str | None = None
+    # The note or commit that it stands in.
+    document: str | None = None
 
     @classmethod
     def of(cls, passage_id: str, said_at: str, said: Statement) -> "Claim":
@@ -65,12 +66,16 @@ class Claim:
     @classmethod
     def of_cell(cls, store: Store, cell: Cell) -> "Claim":
         own = tuple(store.evidence.of(cell.id))
-        return cls(own, cell.text, cell.type, cell.said_by, cell.said_at, note=_note(cell.source))
+        return cls(own, cell.text, cell.type, cell.said_by, cell.said_at).written_in(cell.source)
 
     @classmethod
     def of_evidence(cls, said: Said) -> "Claim":
         claim = cls.of(said.passage, said.said_at, said.statement)
-        return replace(claim, evidence=(said.id,), note=_note(said.source))
+        return replace(claim, evidence=(said.id,)).written_in(said.source)
+
+    def written_in(self, source: Source) -> "Claim":
+        documents: dict[str, str | None] = {Origin.FILE: source.path, Origin.COMMIT: source.commit}
+        return replace(self, document=documents.get(source.kind))
 
 
 @dataclass(slots=True)
@@ -109,10 +114,6 @@ def links_of(
     return links
 
 
-def _note(source: Source) -> str | None:
-    return source.path if source.kind == Origin.FILE else None
-
-
 def _query(claim: Claim) -> list[str]:
     return [word for word in split_words(claim.text.lower()) if word not in STOP_WORDS]
 
@@ -144,9 +145,10 @@ def _link(earlier: Claim, later: Claim, judge: PairJudge, links: Links) -> None:
 def _odds_of_conflict(earlier: Claim, later: Claim, judge: PairJudge) -> float:
     if earlier.said_at == later.said_at or set(earlier.evidence) & set(later.evidence):
         return 0
-    # Notes are meant to stand side by side, unless a later one says that it changes something.
-    if (earlier.note and later.note) and (
-        earlier.note == later.note or not announces_a_change(*aligned(earlier.text, later.text))
+    # Notes and commits stand side by side, unless a later one says that it changes something.
+    if (earlier.document and later.document) and (
+        earlier.document == later.document
+        or not announces_a_change(*aligned(earlier.text, later.text))
     ):
         return 0
     if not may_retire(later.said_by, later.type, earlier.said_by, earlier.type):

@@ -14,6 +14,7 @@ from hook_plugin.errors import StoreError, TranscriptError
 from hook_plugin.home import Home
 from hook_plugin.learn import embedding, summaries
 from hook_plugin.learn.classifier import Judge
+from hook_plugin.learn.code.statements import examine_commit
 from hook_plugin.learn.conflicts import Claim
 from hook_plugin.learn.filing import Filing
 from hook_plugin.learn.findings import REACH, Findings, examine
@@ -84,11 +85,10 @@ class Learner:
             store = self.stores.of(project)
             return store.passages.count_unjudged(self._outdated_judges()) + self._unembedded(store)
 
-    def distil(self, project: Project, file: Path | None = None) -> int:
-        """Turn some waiting passages into cells. Gives how many it took: 0 once none is left."""
+    def distil(self, project: Project, only: str | None = None) -> int:
+        """Turn some waiting passages, `only` of one path or kind, into cells. Gives how many."""
         with self.stores.unit():
             store = self.stores.of(project)
-            only = os.path.realpath(file) if file else None
             passages = store.passages.unjudged(self._outdated_judges(), _PASSAGES_PER_UNIT, only)
             if not passages:
                 return 0
@@ -216,7 +216,9 @@ def _judge_exchanges(
     store: Store, settling: Settling, passages: Sequence[Passage], judge: Judge, judged_by: str
 ) -> None:
     examined = [
-        (passage, *examine(passage, store.passages.get(passage.parent), judge))
+        (passage, "", examine_commit(passage, judge))
+        if passage.source.kind == Origin.COMMIT
+        else (passage, *examine(passage, store.passages.get(passage.parent), judge))
         for passage in passages
     ]
     new = [(passage, findings.candidates) for passage, _, findings in examined]

@@ -45,7 +45,8 @@ class Settling:
         claims: dict[bool, list[Claim]] = {False: list(more), True: []}
         for passage, statements in new:
             for said in statements:
-                claims[said.everywhere].append(Claim.of(passage.id, passage.said_at, said))
+                claim = Claim.of(passage.id, passage.said_at, said)
+                claims[said.everywhere].append(claim.written_in(passage.source))
         self.links = links_of(self._store, claims[False], [each for each, _ in new], judge)
         if claims[True]:
             self._stores.registry.mark(EVERYWHERE, settled_for="")

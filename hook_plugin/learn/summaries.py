@@ -23,7 +23,7 @@ def summarise_due(store: Store, registry: Registry) -> int:
     with store.transaction():
         due = store.topics.due(_TOPICS_AT_ONCE)
         for topic_id in due:
-            cells = store.cells.in_topic(topic_id)
+            cells = store.cells.to_summarise(topic_id)
             # A single cell is its own best summary.
             for_llm = len(cells) > 1 and store.project != EVERYWHERE
             if for_llm:

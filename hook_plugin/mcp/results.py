@@ -76,9 +76,13 @@ def _entry(item: Item) -> str:
     if isinstance(item, Topic):
         what = f"summary of the topic {item.topic}"
     elif isinstance(item, Cell):
-        in_a_note = item.source.kind == "file"
-        what = item.type if in_a_note else f"{item.type}, {_SPEAKERS[item.said_by]}"
+        is_written = item.source.kind in ("file", "commit")
+        what = item.type if is_written else f"{item.type}, {_SPEAKERS[item.said_by]}"
     labels = [f"[{item.short_id}] {item.said_at[:10]}", what, _source(item), _warning(item)]
+    if item.unmerged:
+        labels.append(f"on {'another, ' * item.elsewhere}unmerged branch: {item.unmerged}")
+    if item.doubt:
+        labels.append(f"DOUBTFUL, the memory or the code is wrong: {item.doubt.reason}")
     return " | ".join(filter(None, labels)) + f"\n{item.text}"
 
 
@@ -86,16 +90,20 @@ def _source(item: Item) -> str:
     source = item.source
     if source.lines:
         return f"file {source.path}, lines {source.lines[0]}-{source.lines[1]}"
-    return f"commit {source.commit}" if source.kind == "commit" else source.kind
+    return (
+        f"commit {(source.commit or '')[:SHORT_ID_LENGTH]}"
+        if source.kind == "commit"
+        else source.kind
+    )
 
 
 def _warning(item: Item) -> str:
     successor = item.successor and f"see [{item.successor[:SHORT_ID_LENGTH]}]"
     if not isinstance(item, Cell):
         return f"OUTDATED, {successor}" if successor else ""
-    if item.status is Status.CURRENT:
+    if not item.is_retired:
         return ""
-    state = {Status.DONE: "DONE", Status.DOUBTFUL: "DOUBTFUL"}.get(item.status, "RETIRED")
+    state = "DONE" if item.status is Status.DONE else "RETIRED"
     return f"{state}, {successor}" if successor else state
 
 

@@ -9,22 +9,27 @@ from pathlib import Path
 from hook_plugin import client
 from hook_plugin.home import Home
 from hook_plugin.learn.notes.scanning import scan
+from hook_plugin.memory.code import follow_here
 from hook_plugin.memory.sections import retract_from_sections
 from hook_plugin.memory.workspace import Workspace
-from hook_plugin.records import Project
+from hook_plugin.records import Origin, Project
 from hook_plugin.store.registry import Registry
 
 _SECONDS_FOR_NOTES = 2
+_SECONDS_FOR_CODE = 10
 _WATCHES_SECONDS = 0.3
 _FOLLOW_UP_SECONDS = 20
 
 
 def catch_up(workspace: Workspace) -> None:
-    """Take in what people changed by hand: in notes, and in the memory section."""
+    """Take in what people changed by hand: in notes, in the code and in the memory section."""
     # A sandbox may let us read our home and not write it.
     if os.access(workspace.home.path, os.W_OK):
-        for project, notes in read_changed_notes(workspace, _SECONDS_FOR_NOTES).items():
-            follow_up(workspace.home, project, notes)
+        changed = read_changed_notes(workspace, _SECONDS_FOR_NOTES)
+        if follow_here(workspace, _SECONDS_FOR_CODE):
+            changed.setdefault(workspace.place.project, []).insert(0, Origin.COMMIT)
+        for project, sources in changed.items():
+            follow_up(workspace.home, project, sources)
         retract_from_sections(workspace.home, workspace.registry, workspace.place.project)
 
 
@@ -44,9 +49,9 @@ def read_changed_notes(workspace: Workspace, seconds: float) -> dict[Project, li
     return changed
 
 
-def follow_up(home: Home, project: Project, notes: Sequence[str] = ()) -> None:
+def follow_up(home: Home, project: Project, sources: Sequence[str] = ()) -> None:
     """Cells, conflicts, vectors and topics for what was just stored, by a warm model if any."""
-    request = "\0".join([project.id, *notes]).encode()
+    request = "\0".join([project.id, *sources]).encode()
     if client.request(str(home.path), "follow-up", request, _FOLLOW_UP_SECONDS) != b"done":
         follow_up_here(home, request)
 
@@ -54,6 +59,6 @@ def follow_up(home: Home, project: Project, notes: Sequence[str] = ()) -> None:
 def follow_up_here(home: Home, request: bytes) -> None:
     from hook_plugin.memory.learning import Learning  # slow to import
 
-    project_id, *notes = request.decode().split("\0")
+    project_id, *sources = request.decode().split("\0")
     with Registry(home) as registry:
-        Learning(home, registry).follow_up(registry.project(project_id), notes)
+        Learning(home, registry).follow_up(registry.project(project_id), sources)

@@ -8,8 +8,10 @@ from dataclasses import replace
 from hook_plugin.errors import HookmemError
 from hook_plugin.learn.summaries import summarise_due
 from hook_plugin.learn.wording import MAX_GIVEN_CHARS
+from hook_plugin.memory.code import follow_here
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.records import (
+    EVERYWHERE,
     Cell,
     CellType,
     Origin,
@@ -61,16 +63,16 @@ class Corrections:
         replaces: tuple[Store, Cell] | None = None,
     ) -> Cell:
         store = self._workspace.store_to_write(project)
+        follow_here(self._workspace)  # so that its branch is known
         old_store, old = replaces or (store, None)
-        said = self._said(Statement(text, kind, said_by, _SALIENCE[said_by]), old)
+        said = self._said(store, Statement(text, kind, said_by, _SALIENCE[said_by]), old)
         with self._changing(store):
             if old and old_store is store:
                 for evidence in store.evidence.of(old.id):
                     store.supersession.add_conflict(said.id, evidence, sure=True)
             self._add(store, said)
             # The assistant's words alone would not bring back a retired cell.
-            if _cell(store, said.id).status is not Status.CURRENT:
-                store.evidence.restore(said.id)
+            self._restore(store, _cell(store, said.id))
             if old and old.pinned:
                 store.evidence.pin(said.id, True)
             if old and old_store is store:
@@ -82,14 +84,14 @@ class Corrections:
     def edit(self, store: Store, cell: Cell, text: str, kind: CellType) -> Cell:
         if (text, kind) == (cell.text, cell.type):
             return cell
-        said = self._said(Statement(text, kind, Speaker.USER, _SALIENCE[Speaker.USER]), cell)
+        said = self._said(store, Statement(text, kind, Speaker.USER, _SALIENCE[Speaker.USER]), cell)
         with self._changing(store):
             store.supersession.drop_open_conflicts(store.supersession.cell_of(cell.id))
             self._add(store, replace(said, corrects=True), beside=cell.id)
         return _cell(store, said.id)
 
     def retire(self, store: Store, cell: Cell, successor: str = "") -> Cell:
-        if cell.status is Status.CURRENT:
+        if not cell.is_retired:
             with self._changing(store):
                 store.evidence.retire(cell.id, successor)
         return _cell(store, cell.id)
@@ -97,7 +99,7 @@ class Corrections:
     def restore(self, store: Store, cell: Cell) -> Cell:
         if cell.status is not Status.CURRENT:
             with self._changing(store):
-                store.evidence.restore(cell.id)
+                self._restore(store, cell)
         return _cell(store, cell.id)
 
     def pin(self, store: Store, cell: Cell, pinned: bool) -> Cell:
@@ -114,16 +116,27 @@ class Corrections:
         summarise_due(store, registry)
         registry.mark(store.project, settled_for="")
 
-    def _said(self, statement: Statement, after: Cell | None) -> Said:
+    def _restore(self, store: Store, cell: Cell) -> None:
+        checkout = self._workspace.place.checkout
+        if cell.is_retired:
+            store.evidence.restore(cell.id)
+        elif cell.doubt and checkout:
+            store.evidence.confirm(cell.id, checkout.head())
+
+    def _said(self, store: Store, statement: Statement, after: Cell | None) -> Said:
         said_at = moment_after(after.said_at if after else "")
         passage_id = content_id(Origin.REMEMBERED, said_at, statement.text)
         own_id = evidence_id(passage_id, statement.text)
-        return Said(own_id, passage_id, said_at, Source(Origin.REMEMBERED), statement)
+        checkout = self._workspace.place.checkout if store.project != EVERYWHERE else None
+        branch, commit = checkout.position() if checkout else (None, None)
+        source = Source(Origin.REMEMBERED, branch=branch, commit=commit)
+        return Said(own_id, passage_id, said_at, source, statement)
 
     def _add(self, store: Store, said: Said, beside: str = "") -> None:
         steps = (Step(TurnKind.PROMPT, said.statement.text),)
         passage = Passage(said.passage, said.said_at, said.source, steps)
         store.passages.add_remembered(passage)
+        store.branches.place([said.source.branch] if said.source.branch else [])
         store.evidence.put(said, beside=beside)
         choice = self._workspace.registry.consent.choice()
         if choice.provider == self._workspace.config["llm.provider"] != "none":

@@ -11,6 +11,7 @@ from hook_plugin import client
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
 from hook_plugin.memory.catching_up import catch_up, follow_up
+from hook_plugin.memory.code import follow_here
 from hook_plugin.memory.corrections import Corrections, cell_text
 from hook_plugin.memory.meaning import meaning_of
 from hook_plugin.memory.notebook import Note, Notebook, NoteLines
@@ -20,7 +21,7 @@ from hook_plugin.recall.brief import Brief
 from hook_plugin.recall.currency import history_of, labelled
 from hook_plugin.recall.query import MAX_QUERY_CHARS
 from hook_plugin.recall.search import EXCERPT_CHARS, MIN_EXCERPT_CHARS, Query, search
-from hook_plugin.records import EVERYWHERE, Cell, CellType, Item, Origin, Speaker, Status, Topic
+from hook_plugin.records import EVERYWHERE, Cell, CellType, Item, Origin, Speaker, Topic
 from hook_plugin.store.store import Store
 
 
@@ -47,12 +48,15 @@ class Explanation:
     chain: Sequence[Item] = ()
     # For a topic: its current cells.
     cells: Sequence[Cell] = ()
+    # For a cell: the paths, symbols and values in the code that it is about.
+    anchors: Sequence[dict[str, Any]] = ()
 
     def to_json(self) -> dict[str, Any]:
         return self.item.to_json() | {
             "passage": self.passage and self.passage.to_json(),
             "evidence": [said.to_json() for said in self.evidence],
             "chain": [each.to_json() for each in self.chain],
+            "anchors": list(self.anchors),
             "members": [cell.to_json() for cell in self.cells],
         }
 
@@ -132,6 +136,13 @@ class Memory:
         found = [each for store in self._workspace.own_stores() for each in store.topics.current()]
         return sorted(found, key=lambda topic: topic.said_at, reverse=True)
 
+    def doubtful(self) -> list[Cell]:
+        """The cells that the code at this working tree's HEAD contradicts, newest first."""
+        follow_here(self._workspace)
+        catch_up(self._workspace)
+        store = self._workspace.store(self._workspace.place.project)
+        return store.cells.doubtful() if store else []
+
     def brief(self) -> Brief:
         """What the next conversation will be told."""
         catch_up(self._workspace)
@@ -151,7 +162,13 @@ class Memory:
         # A preference for all projects was said in one of them.
         stores = self._workspace.every_store() if store.project == EVERYWHERE else [store]
         passages = (found for each in stores for found in each.starting_with(worded.id))
-        return Explanation(item, next(passages, None), evidence, history_of(store, item))
+        return Explanation(
+            item,
+            next(passages, None),
+            evidence,
+            history_of(store, item),
+            anchors=store.anchors.of(item.id, store.view.number),
+        )
 
     def remember(
         self,
@@ -177,7 +194,7 @@ class Memory:
     def edit(self, item_id: str, text: str | None = None, *, type: str | None = None) -> Cell:
         """Correct a cell. It keeps its id, and `show` keeps its former words."""
         store, cell = self._find_cell(item_id, "edited")
-        if cell.status is not Status.CURRENT:
+        if cell.is_retired:
             raise HookmemError(
                 f"{cell.short_id} is {cell.status}. Run `hookmem restore {cell.short_id}` first, "
                 "or remember the new statement."
@@ -195,7 +212,7 @@ class Memory:
         return self._shown(self._corrections.retire(*self._find_cell(item_id, "retired")))
 
     def restore(self, item_id: str) -> Cell:
-        """Make a superseded or done cell current again. What replaced it stays current too."""
+        """Make a retired or doubtful cell current again. What replaced it stays current too."""
         return self._shown(self._corrections.restore(*self._find_cell(item_id, "restored")))
 
     def write_note(

@@ -43,7 +43,8 @@ class Indexing:
     def learn(self, transcripts: Sequence[Path] | None, into: Place | None = None) -> None:
         """These transcripts whole, or with None all that is pending, notes too. Calls no LLM.
 
-        `into` takes the transcripts wherever they took place. With None, its notes are looked for.
+        `into` takes the transcripts wherever they took place. With None, its notes and commits
+        are read.
         """
         learning, registry = self._learning, self.registry
         if (model := self._learner.models.local) and not model.present:
@@ -61,6 +62,8 @@ class Indexing:
             reading = learning.read(pending, str(Path.cwd()), into, whole=True)
         self._follow("Reading", reading, len(pending))
         if transcripts is None:
+            if into:
+                learning.read_commits(into.root)
             self._follow("Reading notes", self._read_notes(into), 0)
         self.digest()
         self._learner.stores.home.stall.unlink(missing_ok=True)

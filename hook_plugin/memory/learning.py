@@ -1,6 +1,7 @@
 """Drive the learner through the queue and the backlog, for the daemon and `hookmem index` alike."""
 
 import logging
+import os
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -11,9 +12,11 @@ from hook_plugin.home import Home, real_path
 from hook_plugin.learn.learner import Learner
 from hook_plugin.learn.notes.scanning import scan
 from hook_plugin.learn.notes.shelf import Shelf
+from hook_plugin.memory.code import follow_everywhere, follow_here
 from hook_plugin.memory.consent import note_choice
 from hook_plugin.memory.jobs import BadJob, Job, set_aside, waiting_jobs
 from hook_plugin.memory.sections import retract_from_sections
+from hook_plugin.memory.workspace import Workspace
 from hook_plugin.records import Project
 from hook_plugin.sources.scrub import scrub
 from hook_plugin.store.places import Place
@@ -51,10 +54,13 @@ class Learning:
 
     def capture(self, transcript: Path, cwd: str | None) -> None:
         for project in self.learner.read(transcript, cwd):
-            for _ in range(_UNITS_PER_CAPTURE):
-                if not self.learner.distil(project, transcript):
-                    break
-            retract_from_sections(self._home, self._registry, project)
+            self._learn_now(project, os.path.realpath(transcript))
+
+    def read_commits(self, folder: str | Path) -> None:
+        """Of the working tree that holds this folder."""
+        with self._past_a_stalled_store(), Workspace.at(self._home, folder) as workspace:
+            self.learner.report.commits += follow_here(workspace, begin=True)
+            retract_from_sections(self._home, self._registry, workspace.place.project)
 
     def read(
         self,
@@ -79,27 +85,18 @@ class Learning:
             return True
         return False
 
-    def follow_up(self, project: Project, notes: Sequence[str]) -> None:
-        """Finish what a command has just stored, but leave a backlog to `digest`."""
+    def follow_up(self, project: Project, sources: Sequence[str]) -> None:
+        """Finish what a command has just stored from these paths or kinds, but not a backlog."""
         learner = self.learner
-        stages = [
-            partial(learner.distil, project, Path(each)) for each in notes[:_UNITS_PER_CAPTURE]
-        ]
         embed = [] if learner.models.hosted else [learner.embed]
-        stages += [
-            partial(each, project) for each in (learner.compare, *embed, learner.organise, *embed)
-        ]
-        for stage in stages:
-            for _ in range(_UNITS_PER_CAPTURE):
-                if not stage():
-                    break
-        retract_from_sections(self._home, self._registry, project)
+        stages = [learner.compare, *embed, learner.organise, *embed]
+        self._learn_now(project, *sources[:_UNITS_PER_CAPTURE], then=stages)
 
     def digest(self) -> Iterator[int]:
         """All that waits and calls no provider. Cells come first: the brief needs no more."""
         learner = self.learner
         embed = [] if learner.models.hosted else [learner.embed]
-        for stage in (self._distil, *embed, learner.organise, *embed):
+        for stage in (self._follow_code, self._distil, *embed, learner.organise, *embed):
             yield from self._run(stage)
         for project in learner.unsettled():
             with self._past_a_stalled_store():
@@ -122,17 +119,45 @@ class Learning:
                 while done := stage(project):
                     yield done
 
+    def _learn_now(
+        self, project: Project, *sources: str, then: Sequence[Callable[[Project], int]] = ()
+    ) -> None:
+        self._follow_code(project)
+        stages: list[Callable[[Project], int]] = [
+            partial(self.learner.distil, only=each) for each in sources
+        ]
+        for stage in (*stages, *then):
+            for _ in range(_UNITS_PER_CAPTURE):
+                if not stage(project):
+                    break
+        self._bring_up_to_date(project)
+
+    def _follow_code(self, project: Project) -> int:
+        """Before distilling, so that a branch's statement never retires the trunk's."""
+        learner = self.learner
+        learner.report.commits += follow_everywhere(
+            self._home, self._registry, learner.config, project
+        )
+        return 0
+
     def _distil(self, project: Project) -> int:
         if not (done := self.learner.distil(project) or self.learner.compare(project)):
-            retract_from_sections(self._home, self._registry, project)
+            self._bring_up_to_date(project)
         return done
+
+    def _bring_up_to_date(self, project: Project) -> None:
+        """New cells get their anchors, and sections lose what no longer holds."""
+        self._follow_code(project)
+        retract_from_sections(self._home, self._registry, project)
 
     def _do(self, job: Job) -> list[tuple[Path, str | None]]:
         captured = []
         try:
             kind, fields = job.read()
-            if kind == "sweep":
-                self.wants_sweep = True
+            if kind == "sweep" or (kind == "git" and "cwd" in fields):
+                self.wants_sweep |= kind == "sweep"
+                if "cwd" in fields:
+                    self.read_commits(fields["cwd"])
             elif kind == "capture" and "transcript" in fields:
                 captured.append((Path(fields["transcript"]).expanduser(), fields.get("cwd")))
                 self.capture(*captured[0])

@@ -8,7 +8,7 @@ from hook_plugin.learn.wording import MAX_GIVEN_CHARS, shortened
 from hook_plugin.memory.corrections import Corrections, cell_text
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.recall.section_edits import Edits
-from hook_plugin.records import Cell, CellType, Speaker, Status
+from hook_plugin.records import Cell, CellType, Speaker
 from hook_plugin.words import content_words, is_same_wording
 
 # The share of words that a line without an id must have in common with a missing one to be it.
@@ -21,7 +21,7 @@ def apply_edits(workspace: Workspace, edits: Edits) -> Iterator[str]:
 
     def current(short_id: str) -> list[Cell]:
         found = store.cells.starting_with(short_id)
-        return found if len(found) == 1 and found[0].status is Status.CURRENT else []
+        return found if len(found) == 1 and not found[0].is_retired else []
 
     missing = [cell for short_id in edits.deleted for cell in current(short_id)]
     lines: list[tuple[Cell | None, str]] = [

@@ -42,8 +42,9 @@ def rewrite_sections(home: Home, registry: Registry, project: Project) -> list[s
 
 
 def for_the_file(brief: Brief) -> Brief:
-    """Preferences for all projects travel only in the hook's context."""
-    return replace(brief, cells=[cell for cell in brief.cells if cell.project != EVERYWHERE.root])
+    """Preferences for all projects and a branch's cells travel only in the hook's context."""
+    own = [cell for cell in brief.cells if cell.project != EVERYWHERE.root and not cell.unmerged]
+    return replace(brief, cells=own)
 
 
 def no_longer_true(workspace: Workspace, section: str) -> list[str]:

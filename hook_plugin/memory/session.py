@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from hook_plugin.errors import HookmemError
 from hook_plugin.memory.catching_up import read_changed_notes
+from hook_plugin.memory.code import follow_here
 from hook_plugin.memory.sections import for_the_file, no_longer_true, take_edits
 from hook_plugin.memory.stalls import long_stall
 from hook_plugin.memory.workspace import Workspace
@@ -12,6 +13,7 @@ from hook_plugin.recall.brief import HEADING, Brief
 _NEW = "These add to the hookmem notes in the project's instructions:"
 _GONE = "These hookmem notes in the project's instructions no longer hold:"
 _SECONDS_FOR_NOTES = 0.4
+_SECONDS_FOR_CODE = 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +28,7 @@ def greet(workspace: Workspace) -> Greeting:
         file.write("")
         return Greeting()
     read_changed_notes(workspace, _SECONDS_FOR_NOTES)
+    follow_here(workspace, _SECONDS_FOR_CODE)
     brief, loaded, notices = None, "", []
     try:
         loaded = file.loaded()
@@ -48,14 +51,13 @@ def greet(workspace: Workspace) -> Greeting:
 
 def _difference(workspace: Workspace, brief: Brief, loaded: str) -> str:
     """Claude Code may have loaded the file before the hook ran, so this holds either way."""
-    if not loaded:
+    gone = no_longer_true(workspace, f"{loaded}\n{workspace.memory_file().loaded_from_above()}")
+    if not loaded and not gone:
         return brief.text
     known = set(loaded.splitlines())
     new = [line for line in brief.text.splitlines() if line[:2] == "- " and line not in known]
     parts = [
-        f"{label}\n" + "\n".join(lines)
-        for label, lines in ((_GONE, no_longer_true(workspace, loaded)), (_NEW, new))
-        if lines
+        f"{label}\n" + "\n".join(lines) for label, lines in ((_GONE, gone), (_NEW, new)) if lines
     ]
     return "\n\n".join([HEADING, *parts]) if parts else ""
 

@@ -17,7 +17,7 @@ from hook_plugin.memory.workspace import Workspace
 from hook_plugin.providers.embedder import Model
 from hook_plugin.store.registry import Registry
 
-_COUNTED = ("conversations", "passages", "cells", "notes", "retired")
+_COUNTED = ("conversations", "passages", "cells", "notes", "commits", "retired", "doubtful")
 
 
 def status_of(workspace: Workspace) -> dict[str, Any]:

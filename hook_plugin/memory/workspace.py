@@ -58,13 +58,12 @@ class Workspace:
 
     def store(self, project: Project) -> Store | None:
         """None if nothing was ever learned for it."""
-        if project.id not in self._stores and self.home.database(project.id).exists():
-            self._stores[project.id] = Store(self.home, project)
-        return self._stores.get(project.id)
+        is_there = project.id in self._stores or self.home.database(project.id).exists()
+        return self.store_to_write(project) if is_there else None
 
     def store_to_write(self, project: Project) -> Store:
         if project.id not in self._stores:
-            self._stores[project.id] = Store(self.home, project)
+            self._stores[project.id] = self._open(project)
         return self._stores[project.id]
 
     def shelves(self) -> list[Shelf]:
@@ -80,7 +79,7 @@ class Workspace:
         """One open at a time, since there may be more projects than file descriptors."""
         for project in self.registry.projects():
             if self.home.database(project.id).exists():
-                with Store(self.home, project) as store:
+                with self._open(project) as store:
                     yield store
 
     def find(self, item_id: str) -> tuple[Store, Item]:
@@ -118,6 +117,12 @@ class Workspace:
         recent = store.passages.recent_conversations(RECENT_CONVERSATIONS) if store else []
         instructions = self.memory_file().instructions() if cells else ""
         return compose(cells.values(), recent, instructions, budget, datetime.now(UTC))
+
+    def _open(self, project: Project) -> Store:
+        """Our own is seen from this working tree, and any other from its main one."""
+        store = Store(self.home, project)
+        store.view.move_to(str(self.place.root) if project == self.place.project else project.root)
+        return store
 
 
 def looks_like_an_id(typed: str) -> bool:

@@ -25,6 +25,10 @@ _SAID_BY = {
 }
 _TYPE_WEIGHT = {CellType.PREFERENCE: 1.0, CellType.DECISION: 1.0, CellType.RISK: 1.0}
 _OTHER_TYPE_WEIGHT = 0.9
+# There may be thousands of these, and most matter less than what was said.
+_MOST_OF_THE_LINES: dict[str, float] = {Origin.FILE: 1 / 2, Origin.COMMIT: 1 / 3}
+# A reason that its message only implies is left to search.
+_LEAST_FROM_A_COMMIT = 0.4
 _FILES_SHOWN = 3
 _CELL_LINE = re.compile(rf"- \d{{4}}-\d\d-\d\d, .*\[([0-9a-f]{{{SHORT_ID_LENGTH}}})\]")
 _CODE_OR_IMPORT = re.compile(r"`[^`]+`|(?<![\w`])(?P<import>@[^\s`]*[^\s`.,;:!?)])|(?P<tick>`)")
@@ -88,6 +92,9 @@ def cell_line(cell: Cell) -> str:
     said = _SAID_BY[cell.said_by]
     if cell.source.kind == Origin.FILE:
         said = f"noted in {defused(PurePath(cell.source.path or '').name.replace(':', ' '))}"
+    elif cell.source.kind == Origin.COMMIT:
+        said = f"commit {(cell.source.commit or '')[:SHORT_ID_LENGTH]} says"
+    said += f", on the branch {defused(cell.unmerged)}" if cell.unmerged else ""
     said += ", pinned" if cell.pinned else ""
     return f"- {cell.said_at[:10]}, {said}: {defused(cell.text)} [{cell.short_id}]"
 
@@ -121,10 +128,11 @@ def defused(text: str) -> str:
 def _adds_to(
     chosen: Sequence[Cell], cell: Cell, known: dict[str, list[Gist]], budget: Budget
 ) -> bool:
-    """There may be thousands of notes, so unpinned ones get half of the lines at most."""
+    if cell.source.kind == Origin.COMMIT and cell.salience < _LEAST_FROM_A_COMMIT:
+        return False
     gist = gist_of(cell.text)
-    noted = sum(each.source.kind == Origin.FILE and not each.pinned for each in chosen)
-    if cell.source.kind == Origin.FILE and noted * 2 >= budget.max_items:
+    alike = sum(each.source.kind == cell.source.kind and not each.pinned for each in chosen)
+    if alike >= _MOST_OF_THE_LINES.get(cell.source.kind, 1) * budget.max_items:
         return False
     elsewhere = (each for each in chosen if each.source.kind != cell.source.kind)
     return not _is_known(gist, known) and not any(
@@ -132,10 +140,10 @@ def _adds_to(
     )
 
 
-def _rank(cell: Cell, now: datetime) -> tuple[float, int, str]:
+def _rank(cell: Cell, now: datetime) -> tuple[float, int, str, str]:
     """What was pinned one by one comes before pinned notes, which are read from the top."""
     is_a_pinned_note = cell.pinned and cell.source.kind == Origin.FILE
-    return (10 if is_a_pinned_note else _weight(cell, now)), _earliness(cell), cell.id
+    return (10 if is_a_pinned_note else _weight(cell, now)), _earliness(cell), cell.said_at, cell.id
 
 
 def _earliness(cell: Cell) -> int:

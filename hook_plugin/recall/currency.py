@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
-from hook_plugin.records import Cell, Item, Status
+from hook_plugin.records import Cell, Item
 from hook_plugin.store.store import Store
 
 # Each step goes forward in time, so this only bounds the work.
@@ -11,9 +11,11 @@ _MAX_DEPTH = 4
 
 
 def labelled(stores: Sequence[Store], item: Item) -> Item:
-    """A passage names what retired a statement in it, as a cell does."""
-    successors = (_successor_for(item, cell) for _, cell in _cells_of(stores, item))
-    return replace(item, successor=next(filter(None, successors), None))
+    """A passage names what retired a statement in it or makes it doubtful, as a cell does."""
+    cells = [cell for _, cell in _cells_of(stores, item)]
+    successor = next(filter(None, (_successor_for(item, cell) for cell in cells)), None)
+    doubt = next(filter(None, (cell.doubt for cell in cells)), None)
+    return replace(item, successor=successor, doubt=doubt)
 
 
 def disowned(stores: Sequence[Store], passage: Item) -> list[Cell]:
@@ -21,8 +23,7 @@ def disowned(stores: Sequence[Store], passage: Item) -> list[Cell]:
     return [
         cell
         for store, cell in _cells_of(stores, passage)
-        if isinstance(last := [cell, *chain_from(store, cell)][-1], Cell)
-        and last.status is not Status.CURRENT
+        if isinstance(last := [cell, *chain_from(store, cell)][-1], Cell) and last.is_retired
     ]
 
 
@@ -31,15 +32,19 @@ def newer_than(
 ) -> list[Item]:
     """What replaced it, and what may have if that is `relevant` too, newest first.
 
-    `stores` are its own and the shared one.
+    For another branch's, what holds here instead. `stores` are its own and the shared one.
     """
     found: dict[str, Item] = {}
     own = [] if isinstance(item, Cell) else [(stores[0], replace(item, successor=None))]
     for store, said in [*_cells_of(stores, item), *own] if depth else ():
+        if said.elsewhere:
+            found |= {cell.id: cell for cell in store.cells.in_place_of(said.id)}
         successor = _successor_for(item, said)
         doubts = [] if successor else store.supersession.doubts_about(said)
         later_ids = [successor] if successor else [at for at in doubts if at in relevant]
         for later in filter(None, map(store.item, later_ids)):
+            if later.elsewhere and not item.elsewhere:
+                continue
             last = labelled(stores, [later, *chain_from(store, later)][-1])
             found |= {
                 each.id: each for each in (*newer_than(stores, last, relevant, depth - 1), last)
@@ -50,7 +55,7 @@ def newer_than(
 def chain_from(store: Store, item: Item) -> Iterator[Item]:
     """Its successor, that one's, and so on."""
     seen = {item.id}
-    while isinstance(item, Cell) and item.status is not Status.CURRENT:
+    while isinstance(item, Cell) and item.is_retired:
         successor = store.item(item.successor or "")
         if successor is None or successor.id in seen:
             return

@@ -30,11 +30,8 @@ class MemoryFile:
         self._registry = registry
         self._place = place
         self._setting = setting
-        self._placements = [
-            placement
-            for placement in registry.placements(place.project)
-            if placement.root == place.root
-        ]
+        self._all_placements = registry.placements(place.project)
+        self._placements = [each for each in self._all_placements if each.root == place.root]
 
     @property
     def former_paths(self) -> list[Path]:
@@ -51,6 +48,14 @@ class MemoryFile:
         if not paths and (target := self.target()):
             paths = [target]
         return "\n".join(section.body_of(_read(path).text) for path in paths)
+
+    def loaded_from_above(self) -> str:
+        """A worktree inside the main checkout is given that one's section too."""
+        above = self._place.root.parents
+        paths = (each.path for each in self._all_placements if each.root in above)
+        with suppress(HookmemError):
+            return "\n".join(section.body_of(_read(path).text) for path in paths)
+        return ""
 
     def edits(self) -> list[Edits]:
         """In a tracked file, a pull or a checkout would look like one."""

@@ -11,7 +11,7 @@ from itertools import islice
 from hook_plugin.recall.currency import disowned, labelled, newer_than
 from hook_plugin.recall.query import phrases_of
 from hook_plugin.recall.weights import freshness
-from hook_plugin.records import Cell, Item, Status, Topic
+from hook_plugin.records import Cell, Item, Topic
 from hook_plugin.store.store import Store
 from hook_plugin.words import Gist, gist_of, stem
 
@@ -33,6 +33,8 @@ _FULL_MATCH_WORDS = 5
 # Word counts in a store of a few items say little, so every store counts as this much larger.
 _PRIOR_ITEMS = 20
 _NEAR_DUPLICATE = 0.9
+# Of what was learned on an unmerged branch, seen from another.
+_WEIGHT_ELSEWHERE = 0.6
 # The share of a cell's words that an excerpt must hold to count as saying it.
 _STATES = 0.5
 
@@ -50,8 +52,8 @@ class Query:
 
     def admits(self, item: Item) -> bool:
         if isinstance(item, Cell):
-            return self.history or item.status is Status.CURRENT
-        return isinstance(item, Topic) or not self.summary_only
+            return self.history or not item.is_retired
+        return bool(item.text) if isinstance(item, Topic) else not self.summary_only
 
 
 @dataclass(frozen=True, slots=True)
@@ -193,7 +195,8 @@ def _coverage(store: Store, phrases: list[str], candidates: set[int]) -> dict[in
 
 
 def _importance(item: Item) -> float:
-    return 0.85 + 0.15 * item.salience if isinstance(item, Cell) else 0.85
+    weight = 0.85 + 0.15 * item.salience if isinstance(item, Cell) else 0.85
+    return weight * (_WEIGHT_ELSEWHERE if item.elsewhere else 1)
 
 
 def _states(gist: Gist, cell: Cell) -> bool:

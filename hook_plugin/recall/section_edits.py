@@ -12,7 +12,7 @@ Version = dict[str, str]
 
 _VERSIONS_KEPT = 5
 _ITEM = re.compile(r"^ {0,3}[-*+][ \t]+(.*(?:\n(?![ \t]*[-*+][ \t])[ \t]*\S.*)*)", re.MULTILINE)
-_LEAD_IN = re.compile(r"(?:\d{4}-\d\d-\d\d, )(?:the user|Claude|noted in)[^:]*: ")
+_LEAD_IN = re.compile(r"(?:\d{4}-\d\d-\d\d, )(?:the user|Claude|noted in|commit )[^:]*: ")
 _ID = re.compile(rf"\s*\\?\[([0-9a-f]{{{SHORT_ID_LENGTH}}})\\?\]")
 _CONVERSATION = re.compile(r"\d{4}-\d\d-\d\d: ")
 

@@ -39,7 +39,7 @@ class PassageRecord:
 class ChangeRecord:
     evidence: str
     made_at: str
-    field: Literal["pinned", "restored", "retired"]
+    field: Literal["pinned", "restored", "retired", "confirmed"]
     value: int | str
 
 
@@ -53,6 +53,12 @@ class ConflictRecord:
 @dataclass(frozen=True, slots=True)
 class CompletionRecord:
     evidence: str
+    passage: str
+
+
+@dataclass(frozen=True, slots=True)
+class RevertRecord:
+    reverted: str
     passage: str
 
 
@@ -76,7 +82,15 @@ class TopicRecord:
     summarised: tuple[str, ...]
 
 
-Record = PassageRecord | ChangeRecord | ConflictRecord | CompletionRecord | CellRecord | TopicRecord
+Record = (
+    PassageRecord
+    | ChangeRecord
+    | ConflictRecord
+    | CompletionRecord
+    | RevertRecord
+    | CellRecord
+    | TopicRecord
+)
 
 _PROGRESS = ", ".join(field.name for field in fields(Progress))
 
@@ -98,6 +112,7 @@ def records_of(store: Store) -> Iterator[Record]:
         ConflictRecord(*row) for row in store.run("SELECT * FROM conflicts WHERE one < other")
     )
     yield from (CompletionRecord(*row) for row in store.run("SELECT * FROM completions"))
+    yield from (RevertRecord(*row) for row in store.run("SELECT * FROM reverts"))
     for number, cell_id in store.run("SELECT number, id FROM cells ORDER BY number"):
         reworded = store.column("SELECT id FROM evidence WHERE cell = ? AND reworded", number)
         yield CellRecord(tuple(store.evidence.behind(cell_id)), tuple(reworded))
@@ -132,6 +147,8 @@ class Restoring:
                 store.supersession.add_conflict(*astuple(record))
             case CompletionRecord():
                 store.supersession.add_completion(*astuple(record))
+            case RevertRecord():
+                store.commits.add_revert(*astuple(record))
             case CellRecord():
                 self._cell(record)
             case TopicRecord():
@@ -147,7 +164,7 @@ class Restoring:
     def _passage(self, record: PassageRecord) -> None:
         store, progress, source = self._store, record.progress, record.source
         if store.passages.origin(record.id):
-            if not progress.sealed:
+            if source.kind == Origin.CONVERSATION and not progress.sealed:
                 store.passages.extend(record.id, record.steps)
             return
         passage = Passage(record.id, record.said_at, source, record.steps, record.parent)
@@ -168,8 +185,9 @@ class Restoring:
             f" VALUES ({', '.join('?' * len(values))})",
             *values,
         )
-        if source.kind == Origin.CONVERSATION and passage.steps:
-            store.passages.note_conversation(passage)
+        if source.kind != Origin.REMEMBERED and passage.steps:
+            if source.session:
+                store.passages.note_conversation(passage)
             store.keywords.put(passage.id, "passage", passage.text)
             self.passages += 1
 
@@ -209,7 +227,7 @@ class Restoring:
         )
         for number in unfiled:
             store.topics.add(number, record.id)
-        current = {cell.id for cell in store.cells.in_topic(record.id)}
+        current = {cell.id for cell in store.cells.to_summarise(record.id)}
         if record.summary and current.issuperset(record.summarised):
             store.topics.set_summary(
                 record.id, record.summary, record.summarised, record.awaits_llm

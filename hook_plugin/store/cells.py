@@ -4,23 +4,29 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from hook_plugin.records import Cell, CellType, Item, Project, Source, Speaker, Status
+from hook_plugin.records import (
+    Cell,
+    CellType,
+    Doubt,
+    Item,
+    Origin,
+    Project,
+    Source,
+    Speaker,
+    Status,
+)
 from hook_plugin.store.database import Database
 from hook_plugin.store.keywords import quoted
+from hook_plugin.store.viewpoint import Viewpoint
 
-_CELL = (
-    "SELECT id, text, type, status, said_by, salience, repeats, pinned,"
-    " (SELECT name FROM topics WHERE topics.id = topic), successor, said_at, source,"
-    " corrected_at"
-)
-# As the indexes have them.
-_IS_NOTED = "(source ->> 'kind' = 'file')"
+# As its index has it.
 _WEIGHT = "salience + 0.1 * min(repeats, 5)"
 
 
 class Cells:
-    def __init__(self, database: Database, project: Project) -> None:
+    def __init__(self, database: Database, project: Project, view: Viewpoint) -> None:
         self._db = database
+        self._view = view
         self._project = project
 
     def get(self, cell_id: str) -> Cell | None:
@@ -46,23 +52,30 @@ class Cells:
 
     def newest(self, limit: int, kind: str | None = None, history: bool = False) -> list[Cell]:
         return self._select(
-            "WHERE (?1 IS NULL OR type = ?1) AND (?2 OR status = 'current')"
+            "WHERE (?1 IS NULL OR type = ?1)"
+            f" AND (?2 OR (status = 'current' AND {self._view.outcome} IS NULL))"
             " ORDER BY said_at DESC, id LIMIT ?3",
             *(kind, history, limit or -1),
         )
 
     def for_the_brief(self, limit: int) -> list[Cell]:
-        """The pinned, the weightiest and the newest. Notes, however many, crowd out no others."""
+        """The pinned, the weightiest and the newest. Notes and commits crowd out no others."""
+        holds = f"WHERE {self._view.holds}"
         top = "ORDER BY source -> 'lines' ->> 0, said_at DESC"
-        found = self._select(f"WHERE status = 'current' AND pinned = 1 {top} LIMIT ?", limit * 4)
-        for noted in (0, 1):
-            where = f"WHERE status = 'current' AND {_IS_NOTED} = ?"
-            found += self._select(
-                f"{where} ORDER BY {_WEIGHT} DESC, said_at DESC LIMIT ?", noted, limit
-            )
-        return found + self._select(
-            f"WHERE status = 'current' AND {_IS_NOTED} = 0 ORDER BY said_at DESC LIMIT ?", limit
+        found = self._select(f"{holds} AND pinned = 1 {top} LIMIT ?", limit * 4)
+        weightiest = f"{_WEIGHT} DESC, said_at DESC"
+        for origin in Origin:
+            for order in (weightiest, "said_at DESC"):
+                sql = f"{holds} AND source ->> 'kind' = ? ORDER BY {order} LIMIT ?"
+                found += self._select(sql, origin, limit)
+        return found
+
+    def doubtful(self) -> list[Cell]:
+        found = self._select(
+            f"WHERE number IN (SELECT cell FROM anchors) AND {self._view.doubt} NOT NULL"
+            " ORDER BY said_at DESC, id"
         )
+        return [cell for cell in found if cell.doubt]
 
     def count(self) -> int:
         return int(self._db.value("SELECT count(*) FROM cells"))
@@ -101,13 +114,32 @@ class Cells:
         )
 
     def in_topic(self, topic_id: str) -> list[Cell]:
-        """The current ones, newest first."""
+        """Those that are not retired, newest first."""
+        sql = "WHERE topic = ? AND status = 'current' ORDER BY said_at DESC, id"
+        return [cell for cell in self._select(sql, topic_id) if not cell.is_retired]
+
+    def to_summarise(self, topic_id: str) -> list[Cell]:
+        """All working trees share a summary, so it has nothing of an unmerged branch."""
         return self._select(
-            "WHERE topic = ? AND status = 'current' ORDER BY said_at DESC, id", topic_id
+            "WHERE topic = ? AND status = 'current' AND unmerged IS NULL ORDER BY said_at DESC, id",
+            topic_id,
         )
 
     def replaced_by(self, cell_id: str) -> list[Cell]:
-        return self._select("WHERE successor = ? ORDER BY said_at, id", cell_id)
+        found = self._select(
+            "WHERE successor = ?1 OR number IN (SELECT cell FROM branch_outcomes"
+            " WHERE branch_outcomes.successor = ?1) ORDER BY said_at, id",
+            cell_id,
+        )
+        return [cell for cell in found if cell.successor == cell_id]
+
+    def in_place_of(self, cell_id: str) -> list[Cell]:
+        """What still holds here, and is replaced by this cell on its branch."""
+        return self._select(
+            "WHERE number IN (SELECT cell FROM branch_outcomes WHERE branch_outcomes.successor = ?)"
+            f" AND {self._view.holds} ORDER BY said_at DESC, id",
+            cell_id,
+        )
 
     def alike(self, words: Iterable[str], limit: int, kind: str | None = None) -> list[Cell]:
         """Those that share the most with these words of a gist, retired ones too."""
@@ -124,11 +156,22 @@ class Cells:
         return bool(self._db.value("SELECT 1 FROM cells WHERE type = 'task' LIMIT 1"))
 
     def _select(self, clauses: str, *values: object) -> list[Cell]:
-        return [self._cell(row) for row in self._db.run(f"{_CELL} FROM cells {clauses}", *values)]
+        view = self._view
+        columns = (
+            "id, text, type, status, said_by, salience, repeats, pinned,"
+            " (SELECT name FROM topics WHERE topics.id = topic), successor, said_at, source,"
+            f" corrected_at, unmerged, {view.elsewhere('cells')}, {view.outcome}, {view.doubt}"
+        )
+        rows = self._db.run(f"SELECT {columns} FROM cells {clauses}", *values)
+        return [self._cell(row) for row in rows]
 
     def _cell(self, row: Any) -> Cell:
         cell_id, text, kind, status, said_by, salience, repeats, pinned, *rest = row
-        topic, successor, said_at, source, corrected_at = rest
+        topic, successor, said_at, source, corrected_at, unmerged, elsewhere, outcome, doubt = rest
+        if status == Status.CURRENT and outcome:
+            status, successor = json.loads(outcome)
+        if status == Status.CURRENT and doubt and not elsewhere:
+            status = Status.DOUBTFUL
         return Cell(
             id=cell_id,
             text=text,
@@ -143,5 +186,8 @@ class Cells:
             said_at=said_at,
             source=Source.from_json(json.loads(source)),
             corrected_at=corrected_at,
+            unmerged=unmerged,
+            elsewhere=bool(elsewhere),
+            doubt=Doubt(*json.loads(doubt)) if status == Status.DOUBTFUL else None,
             project=self._project.root,
         )

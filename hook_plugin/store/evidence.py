@@ -21,6 +21,11 @@ from hook_plugin.store.topics import Topics
 from hook_plugin.words import gist_of, is_same_wording
 
 _REPEAT_CANDIDATES = 10
+_ROWS = (
+    "SELECT id, passage, said_at, salience, text, said_by, type, pinned, corrects,"
+    " (SELECT unmerged FROM passages WHERE passages.id = passage)"
+    " FROM evidence WHERE cell = ? ORDER BY said_at, by_llm, id"
+)
 
 
 class _Row(NamedTuple):
@@ -30,8 +35,10 @@ class _Row(NamedTuple):
     salience: float
     text: str
     said_by: str
+    type: str
     pinned: bool
     corrects: bool
+    unmerged: str | None
 
 
 def evidence_id(passage_id: str, text: str) -> str:
@@ -74,6 +81,24 @@ class Evidence:
         """Overrule all that has retired it so far. What is said after that can retire it again."""
         self._change(cell_id, "restored", self._supersession.last_challenged_at(cell_id))
         self._topics.refresh(self._supersession.cell_of(cell_id))
+
+    def confirm(self, cell_id: str, commit: str) -> None:
+        """It holds although the code has changed, so it is anchored afresh at this commit."""
+        self._change(cell_id, "confirmed", commit)
+        self._drop_anchors(self._supersession.cell_of(cell_id))
+
+    def reconsider(self, passage_id: str) -> None:
+        """After a change to the passage's branch, or to what it reverts or finishes."""
+        for number in self._db.column("SELECT cell FROM evidence WHERE passage = ?", passage_id):
+            self._derive(number)
+        self._supersession.reconsider_completions(passage_id)
+        reverted = self._db.column(
+            "WITH RECURSIVE chain (id) AS (VALUES (?) UNION"
+            " SELECT reverted FROM reverts JOIN chain ON passage = id)"
+            " SELECT cell FROM chain JOIN evidence ON passage = chain.id",
+            passage_id,
+        )
+        self._supersession.settle(reverted)
 
     def retire(self, cell_id: str, successor: str = "") -> None:
         """Until it is restored, or the person says it again."""
@@ -165,15 +190,21 @@ class Evidence:
             return 0
         # A person who goes back to a wording after correcting it makes a new statement.
         insists_at = "" if said.statement.said_by is Speaker.ASSISTANT else said.said_at
+        # On a branch, a retired cell is not brought back for all, nor another branch's taken over.
+        branch = self._db.value("SELECT unmerged FROM passages WHERE id = ?", said.passage)
         rows = self._db.run(
             "SELECT cell, (SELECT json_group_array(DISTINCT text) FROM evidence"
             "  WHERE cell = near.cell AND (text = near.text OR (reworded OR id = near.id)"
-            "   AND (corrected_at IS NULL OR corrected_at > ?)))"
-            " FROM (SELECT number AS cell, id, text, corrected_at FROM cell_gists(?)"
-            "  JOIN cells ON number = cell_gists.rowid ORDER BY rank LIMIT ?) AS near",
+            "   AND (corrected_at IS NULL OR corrected_at > ?1)))"
+            " FROM (SELECT number AS cell, id, text, corrected_at FROM cell_gists(?2)"
+            "  JOIN cells ON number = cell_gists.rowid WHERE ?4 IS NULL OR unmerged = ?4"
+            "  OR (unmerged IS NULL AND status = 'current'"
+            "   AND number NOT IN (SELECT cell FROM branch_outcomes WHERE branch = ?4))"
+            "  ORDER BY rank LIMIT ?3) AS near",
             insists_at,
             (" OR " if is_loose else " AND ").join(map(quoted, gist.words)),
             _REPEAT_CANDIDATES,
+            None if said.statement.type is CellType.PREFERENCE else branch,
         )
         contradicted = self._supersession.contradicted_by(said.id)
         for number, wordings in rows:
@@ -186,9 +217,12 @@ class Evidence:
 
     def _derive(self, number: int) -> None:
         """Bring a cell in line with its evidence, or remove it if none is left."""
-        old_id, old_text = self._db.run("SELECT id, text FROM cells WHERE number = ?", number)[0]
-        sql = f"SELECT {', '.join(_Row._fields)} FROM evidence WHERE cell = ?"
-        rows = [_Row(*row) for row in self._db.run(f"{sql} ORDER BY said_at, by_llm, id", number)]
+        state = (
+            "SELECT id, text, unmerged, said_at, source ->> 'commit' FROM cells WHERE number = ?"
+        )
+        before = self._db.run(state, number)[0]
+        old_id, old_text, old_branch, *_ = before
+        rows = [_Row(*row) for row in self._db.run(_ROWS, number)]
         counted = _counted(rows)
         self._db.run("DELETE FROM cell_gists WHERE rowid = ?", number)
         if not counted or counted[0].id != old_id:
@@ -197,9 +231,10 @@ class Evidence:
             self._topics.remove(number)
             self._db.run("DELETE FROM cells WHERE number = ?", number)
             return
-        first, standing, corrected_at = counted[0], counted, None
+        first, corrected_at = counted[0], None
+        standing, branch = _scoped(counted)
         if correction := next((row for row in reversed(rows) if row.corrects), None):
-            standing = [correction, *(row for row in counted if row.said_at > correction.said_at)]
+            standing = [correction, *(row for row in standing if row.said_at > correction.said_at)]
             corrected_at = correction.said_at if correction.text != first.text else None
         text, *wording = self._db.run(
             "SELECT text, type, said_by, source FROM evidence"
@@ -214,21 +249,30 @@ class Evidence:
             " ORDER BY made_at DESC, changes.number DESC LIMIT 1",
             number,
         )
-        if text != old_text:
+        if (text, branch) != (old_text, old_branch):
             self._topics.outdate(number)
         self._db.run(
             "UPDATE cells SET (id, text, type, said_by, source, said_at, corrected_at, salience,"
-            " repeats, pinned) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE number = ?",
+            " repeats, pinned, unmerged) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE number = ?",
             *(first.id, text, *wording, standing[-1].said_at, corrected_at),
             max(row.salience for row in (*counted, *standing)),
             len({row.passage for row in counted}),
             any(row.pinned for row in rows) if pinned is None else bool(pinned),
-            number,
+            *(branch, number),
         )
+        after = self._db.run(state, number)[0]
+        if (after[1], after[3:]) != (old_text, before[3:]):
+            self._drop_anchors(number)
+        if old_branch and not branch:
+            self._topics.refresh(number)
         words = " ".join(dict.fromkeys(gist_of(text).words + gist_of(first.text).words))
         self._db.run("INSERT INTO cell_gists (rowid, words) VALUES (?, ?)", number, words)
         self._keywords.put(first.id, "cell", text)
         self._supersession.settle([number, *self._supersession.rivals(number)])
+
+    def _drop_anchors(self, number: int) -> None:
+        self._db.run("DELETE FROM anchors WHERE cell = ?", number)
+        self._db.run("UPDATE cells SET anchored = 0 WHERE number = ?", number)
 
     def _select(self, condition: str, value: str) -> list[Said]:
         rows = self._db.run(
@@ -245,6 +289,14 @@ class Evidence:
             where = (passage, said_at, Source.from_json(json.loads(source)))
             found.append(Said(own_id, *where, statement, bool(pinned), bool(corrects)))
         return found
+
+
+def _scoped(rows: list[_Row]) -> tuple[list[_Row], str | None]:
+    """Those that set its date and words, and its unmerged branch. Preferences have none."""
+    if any(row.type == CellType.PREFERENCE for row in rows):
+        return rows, None
+    merged = [row for row in rows if not row.unmerged]
+    return merged or rows, None if merged else rows[-1].unmerged
 
 
 def _counted(rows: Sequence[_Row]) -> list[_Row]:

@@ -28,7 +28,7 @@ class Outbox:
         self._db.run("UPDATE passages SET cleared_for = ? WHERE id = ?", choice, passage_id)
 
     def clear_all(self, choice: int, paths: Iterable[str] | None) -> None:
-        """Those from these transcripts, or with None from any. Notes are never shown."""
+        """Those from these transcripts, or with None all. Notes are never shown."""
         self._db.run(
             "UPDATE passages SET cleared_for = ?1"
             " WHERE kind != 'file' AND (?2 IS NULL OR path IN (SELECT value FROM json_each(?2)))",

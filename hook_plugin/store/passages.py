@@ -7,6 +7,7 @@ from typing import Any
 from hook_plugin.records import Conversation, Passage, Source, Step, TurnKind, content_id
 from hook_plugin.store.database import Database
 from hook_plugin.store.keywords import Keywords
+from hook_plugin.store.viewpoint import Viewpoint
 
 _SOURCE = "kind, path, session, branch, commit_id"
 _PASSAGES_FOR_FILES = 30
@@ -15,8 +16,9 @@ FINAL = "final"
 
 
 class Passages:
-    def __init__(self, database: Database, keywords: Keywords) -> None:
+    def __init__(self, database: Database, keywords: Keywords, view: Viewpoint) -> None:
         self._db = database
+        self._view = view
         self._keywords = keywords
 
     def get(self, passage_id: str | None) -> Passage | None:
@@ -31,10 +33,17 @@ class Passages:
             return said_at, _source(*source)
         return None
 
+    def scope(self, passage_id: str) -> tuple[str | None, bool]:
+        """The unmerged branch that it was said on, and whether this working tree lacks that."""
+        sql = f"SELECT unmerged, {self._view.elsewhere('passages')} FROM passages WHERE id = ?"
+        unmerged, elsewhere = next(iter(self._db.run(sql, passage_id)), (None, False))
+        return unmerged, bool(elsewhere)
+
     def follows_findings(self, passage_id: str) -> bool:
         """False where the evidence has another source, or must stay as it is."""
         sql = (
-            "SELECT kind = 'conversation' AND (withdrawn OR NOT sealed) FROM passages WHERE id = ?"
+            "SELECT kind IN ('conversation', 'commit') AND (withdrawn OR NOT sealed)"
+            " FROM passages WHERE id = ?"
         )
         return bool(self._db.value(sql, passage_id))
 
@@ -81,11 +90,14 @@ class Passages:
 
     def add_remembered(self, passage: Passage) -> None:
         """Only its cell is searched for, and that has still to be checked for conflicts."""
+        source = passage.source
         self._db.run(
             "INSERT OR IGNORE INTO passages"
-            " (id, said_at, kind, steps, files, judged_by, awaits_llm, uncompared)"
-            " VALUES (?, ?, ?, ?, '[]', ?, 0, 1)",
-            *(passage.id, passage.said_at, passage.source.kind, encode(passage.steps), FINAL),
+            " (id, said_at, kind, branch, commit_id, steps, files, judged_by, awaits_llm,"
+            " uncompared)"
+            " VALUES (?, ?, ?, ?, ?, ?, '[]', ?, 0, 1)",
+            *(passage.id, passage.said_at, source.kind, source.branch, source.commit),
+            *(encode(passage.steps), FINAL),
         )
 
     def extend(self, passage_id: str, steps: tuple[Step, ...]) -> None:
@@ -102,14 +114,15 @@ class Passages:
         )
         self._keywords.drop(passage_id)
 
-    def unjudged(self, judges: tuple[str, ...], limit: int, path: str | None) -> list[Passage]:
-        """Passages last judged by one of these, in the order read; with a path, only its own."""
+    def unjudged(self, judges: tuple[str, ...], limit: int, only: str | None) -> list[Passage]:
+        """Passages last judged by one of these, in the order read. `only` is a path or a kind."""
         found: list[str] = []
         for judge in judges:
             found += self._db.column(
-                "SELECT id FROM passages WHERE judged_by = ?1 AND (?2 IS NULL OR path = ?2)"
+                "SELECT id FROM passages WHERE judged_by = ?1"
+                " AND (?2 IS NULL OR ?2 IN (path, kind))"
                 " ORDER BY number LIMIT ?3",
-                *(judge, path, limit),
+                *(judge, only, limit),
             )
         return [passage for passage in map(self.get, found[:limit]) if passage]
 
@@ -159,9 +172,11 @@ class Passages:
         """A subject may quote a statement, so an exchange with a retired one gives none."""
         rows = self._db.run(
             "SELECT session, last_at, (SELECT subject FROM passages"
-            "  WHERE session = conversations.session AND subject != '' AND NOT EXISTS"
+            "  WHERE session = conversations.session AND subject != ''"
+            f"  AND NOT {self._view.elsewhere('passages')} AND NOT EXISTS"
             "   (SELECT 1 FROM evidence JOIN cells ON cell = cells.number"
-            "    WHERE passage = passages.id AND (status != 'current' OR corrected_at NOT NULL))"
+            " WHERE passage = passages.id"
+            f"    AND (NOT {self._view.holds} OR corrected_at NOT NULL))"
             "  ORDER BY said_at, number LIMIT 1) AS subject"
             " FROM conversations WHERE subject IS NOT NULL ORDER BY last_at DESC LIMIT ?",
             limit,

@@ -143,9 +143,66 @@ PROJECT_MIGRATIONS = (
     ALTER TABLE cells ADD COLUMN corrected_at TEXT;
     DROP INDEX cells_by_weight;
     CREATE INDEX cells_by_weight
-        ON cells ((source ->> 'kind' = 'file'), salience + 0.1 * min(repeats, 5), said_at);
-    CREATE INDEX cells_by_origin ON cells ((source ->> 'kind' = 'file'), said_at);
+        ON cells (source ->> 'kind', salience + 0.1 * min(repeats, 5), said_at);
+    CREATE INDEX cells_by_origin ON cells (source ->> 'kind', said_at);
     CREATE INDEX pinned_cells ON cells (pinned) WHERE pinned = 1;
+    """,
+    """
+    -- Each clone's branches as last seen. `store/branches.py` explains the columns.
+    CREATE TABLE branches (
+        clone TEXT NOT NULL, name TEXT NOT NULL, tip TEXT NOT NULL, is_trunk INTEGER NOT NULL,
+        has_own INTEGER NOT NULL, patches TEXT NOT NULL, merged_tip TEXT NOT NULL,
+        merged_until TEXT NOT NULL, PRIMARY KEY (clone, name)
+    ) WITHOUT ROWID;
+    -- The commits that were read on each. Copies of one change share a passage, if it has any.
+    CREATE TABLE commits (
+        clone TEXT NOT NULL, branch TEXT NOT NULL, id TEXT NOT NULL, patch TEXT NOT NULL,
+        passage TEXT NOT NULL, merged INTEGER NOT NULL, PRIMARY KEY (clone, branch, id)
+    );
+    CREATE INDEX commits_by_id ON commits (id);
+    CREATE INDEX commits_by_patch ON commits (patch);
+    CREATE INDEX commits_by_passage ON commits (passage);
+    CREATE TABLE reverts (
+        reverted TEXT NOT NULL, passage TEXT NOT NULL, PRIMARY KEY (reverted, passage)
+    ) WITHOUT ROWID;
+    -- The branch that it was said on, until that is merged. `placed` once this has been looked up.
+    ALTER TABLE passages ADD COLUMN unmerged TEXT;
+    ALTER TABLE passages ADD COLUMN placed INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX passages_to_place ON passages (branch) WHERE NOT placed;
+    CREATE INDEX unmerged_passages ON passages (unmerged) WHERE unmerged NOT NULL;
+    ALTER TABLE cells ADD COLUMN unmerged TEXT;
+    -- What becomes of a cell on a branch that is not merged yet.
+    CREATE TABLE branch_outcomes (
+        cell INTEGER NOT NULL, branch TEXT NOT NULL, said_at TEXT NOT NULL, status TEXT NOT NULL,
+        successor TEXT
+    );
+    CREATE INDEX branch_outcomes_by_cell ON branch_outcomes (cell);
+
+    ALTER TABLE cells ADD COLUMN anchored INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX cells_to_anchor ON cells (number) WHERE NOT anchored;
+    CREATE TABLE anchors (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, cell INTEGER NOT NULL, commit_id TEXT NOT NULL,
+        anchor TEXT NOT NULL
+    );
+    CREATE INDEX anchors_by_cell ON anchors (cell);
+    -- A working tree as last seen: the branches whose work it holds, and how its code stands to
+    -- each anchor. Those after `checked` are still to be held against `head`.
+    CREATE TABLE views (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, root TEXT NOT NULL UNIQUE,
+        stamp TEXT NOT NULL DEFAULT '', branches TEXT NOT NULL DEFAULT '[]',
+        head TEXT NOT NULL DEFAULT '', checked INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE TABLE checks (
+        anchor INTEGER NOT NULL, view INTEGER NOT NULL, path TEXT NOT NULL, reason TEXT NOT NULL,
+        commit_id TEXT NOT NULL, memo TEXT NOT NULL, PRIMARY KEY (anchor, view)
+    ) WITHOUT ROWID;
+    CREATE TRIGGER anchor_dropped AFTER DELETE ON anchors BEGIN
+        DELETE FROM checks WHERE anchor = old.number;
+    END;
+    CREATE TRIGGER cell_dropped AFTER DELETE ON cells BEGIN
+        DELETE FROM anchors WHERE cell = old.number;
+        DELETE FROM branch_outcomes WHERE cell = old.number;
+    END;
     """,
 )
 

@@ -4,7 +4,10 @@ from collections.abc import Iterable
 
 from hook_plugin.home import Home
 from hook_plugin.records import Item, Project
+from hook_plugin.store.anchors import Anchors
+from hook_plugin.store.branches import Branches
 from hook_plugin.store.cells import Cells
+from hook_plugin.store.commits import Commits
 from hook_plugin.store.database import Database
 from hook_plugin.store.evidence import Evidence
 from hook_plugin.store.keywords import Keywords
@@ -15,21 +18,26 @@ from hook_plugin.store.schema import PROJECT_MIGRATIONS
 from hook_plugin.store.supersession import Supersession
 from hook_plugin.store.topics import Topics
 from hook_plugin.store.vectors import Vectors
+from hook_plugin.store.viewpoint import Viewpoint
 
 
 class Store(Database):
     def __init__(self, home: Home, project: Project) -> None:
         super().__init__(home.database(project.id), PROJECT_MIGRATIONS)
         self.project = project
+        self.view = Viewpoint(self)
         self.keywords = Keywords(self)
         self.vectors = Vectors(self)
-        self.passages = Passages(self, self.keywords)
-        self.cells = Cells(self, project)
-        self.topics = Topics(self, self.keywords, project)
+        self.passages = Passages(self, self.keywords, self.view)
+        self.cells = Cells(self, project, self.view)
+        self.topics = Topics(self, self.keywords, project, self.view)
         self.supersession = Supersession(self, self.topics)
         self.evidence = Evidence(self, self.keywords, self.topics, self.supersession)
         self.outbox = Outbox(self)
         self.notes = Notes(self, self.keywords)
+        self.branches = Branches(self, self.evidence)
+        self.commits = Commits(self, self.keywords, self.evidence, self.branches)
+        self.anchors = Anchors(self)
 
     def item(self, item_id: str) -> Item | None:
         numbers = self.column("SELECT number FROM items WHERE id = ?", item_id)
@@ -65,16 +73,23 @@ class Store(Database):
             "passages": kinds.get("passage", 0),
             "cells": kinds.get("cell", 0),
             "notes": self.notes.count(),
+            "commits": self.value(
+                "SELECT count(DISTINCT passage) FROM commits WHERE passage != ''"
+            ),
+            "doubtful": len(self.cells.doubtful()),
             "retired": self.value("SELECT count(*) FROM cells WHERE status != 'current'"),
         }
 
     def _passage(self, passage_id: str, text: str) -> Item | None:
         origin = self.passages.origin(passage_id)
+        unmerged, elsewhere = self.passages.scope(passage_id)
         return origin and Item(
             id=passage_id,
             kind="passage",
             text=text,
             said_at=origin[0],
             source=origin[1],
+            unmerged=unmerged,
+            elsewhere=elsewhere,
             project=self.project.root,
         )

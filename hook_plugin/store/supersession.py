@@ -18,6 +18,19 @@ _RIVALS = (
     " JOIN evidence AS theirs ON theirs.id = other JOIN cells ON number = theirs.cell"
     " WHERE ours.cell = ?1 AND theirs.cell != ?1"
 )
+# Each gives a time, a successor and its unmerged branch, for cell ?1 and times after ?2.
+_RETIREMENTS = (
+    "SELECT made_at, coalesce(cells.id, iif(value IN withdrawn_evidence, '', value)), unmerged"
+    " FROM evidence AS ours JOIN changes ON ours.id = evidence"
+    " LEFT JOIN evidence AS theirs ON theirs.id = value LEFT"
+    " JOIN cells ON cells.number = theirs.cell"
+    " WHERE ours.cell = ?1 AND field = 'retired' AND made_at > ?2"
+)
+_COMPLETIONS = (
+    "SELECT passages.said_at, passages.id, unmerged FROM evidence"
+    " JOIN completions ON evidence = evidence.id JOIN passages ON passages.id = completions.passage"
+    " WHERE cell = ?1 AND passages.said_at > ?2 AND NOT withdrawn"
+)
 
 
 class Challenge(NamedTuple):
@@ -26,6 +39,7 @@ class Challenge(NamedTuple):
     said_at: str
     id: str  # empty if it was retired with nothing in its place
     outcome: Status  # current if it is not sure
+    only_on: str  # the unmerged branch that it comes from, unless the cell does too
 
 
 class Supersession:
@@ -74,14 +88,17 @@ class Supersession:
             " WHERE cell IN"
             "  (SELECT cell FROM evidence WHERE id = item.value OR passage = item.value)"
             " AND (id IN (SELECT one FROM conflicts) OR id IN (SELECT evidence FROM completions)"
-            "  OR id IN (SELECT evidence FROM changes) OR corrects))",
+            "  OR id IN (SELECT evidence FROM changes) OR corrects"
+            "  OR cell IN (SELECT cell FROM anchors) OR passage IN (SELECT reverted"
+            " FROM reverts)))",
             json.dumps(list(item_ids)),
         )
 
     def doubts_about(self, item: Item) -> list[str]:
         """The later cells and passages that may have replaced a cell or passage, newest first."""
         number = self.cell_of(item.id)
-        found = [each[:2] for each in self._challenges(number) if each.outcome is Status.CURRENT]
+        unsure = (each for each in self._challenges(number) if each.outcome is Status.CURRENT)
+        found = [each[:2] for each in unsure]
         if number:
             found += self._db.run(
                 "SELECT passages.said_at, other FROM evidence JOIN conflicts ON one = evidence.id"
@@ -107,61 +124,83 @@ class Supersession:
 
     def safe_until(self, number: int) -> str:
         """Only what comes later can retire the cell."""
-        until = self._db.value(
-            "SELECT max(said_at, coalesce((SELECT max(value) FROM changes"
-            "  JOIN evidence ON id = evidence WHERE cell = ?1 AND field = 'restored'), ''))"
-            " FROM cells WHERE number = ?1",
-            number,
-        )
-        return str(until or "")
+        said_at = self._db.value("SELECT said_at FROM cells WHERE number = ?", number)
+        return max(said_at or "", self._restored_until(number))
 
     def settle(self, numbers: Iterable[int]) -> None:
         for number in numbers:
-            challenges = self._challenges(number)
-            first = next((each for each in challenges if each.outcome is not Status.CURRENT), None)
+            sure = [each for each in self._challenges(number) if each.outcome is not Status.CURRENT]
+            first = next((each for each in sure if not each.only_on), None)
             status = first.outcome if first else Status.CURRENT
             was = self._db.value("SELECT status FROM cells WHERE number = ?", number)
             self._db.run(
                 "UPDATE cells SET status = ?, successor = ? WHERE number = ?",
                 *(status, (first and first.id) or None, number),
             )
+            self._db.run("DELETE FROM branch_outcomes WHERE cell = ?", number)
+            for each in (each for each in sure if each.only_on):
+                self._db.run(
+                    "INSERT INTO branch_outcomes VALUES (?, ?, ?, ?, ?)",
+                    *(number, each.only_on, each.said_at, each.outcome, each.id or None),
+                )
             if was != status:
                 self._topics.outdate(number)
 
     def _challenges(self, number: int) -> list[Challenge]:
         """Oldest first."""
-        rows = self._db.run("SELECT type, said_by FROM cells WHERE number = ?", number)
+        rows = self._db.run("SELECT type, said_by, unmerged FROM cells WHERE number = ?", number)
         if not rows:
             return []
-        kind, speaker, safe_until = (
-            CellType(rows[0][0]),
-            Speaker(rows[0][1]),
-            self.safe_until(number),
-        )
-        retired = self._db.run(
-            "SELECT made_at, coalesce((SELECT cells.id FROM evidence JOIN cells ON number = cell"
-            "  WHERE evidence.id = value), iif(value IN withdrawn_evidence, '', value))"
-            " FROM changes JOIN evidence ON id = evidence"
-            " WHERE cell = ? AND field = 'retired' AND made_at > ?",
-            *(number, safe_until),
-        )
-        found = [Challenge(made_at, successor, Status.SUPERSEDED) for made_at, successor in retired]
-        for said_at, rival, rival_kind, rival_speaker, sure in self._db.run(
-            f"SELECT cells.said_at, cells.id, cells.type, cells.said_by, max(sure) {_RIVALS}"
-            " AND cells.said_at > ?2 GROUP BY number",
+        kind, speaker, own_branch = CellType(rows[0][0]), Speaker(rows[0][1]), rows[0][2]
+        safe_until = self.safe_until(number)
+        found = [
+            (*row, Status.SUPERSEDED)
+            for row in (*self._db.run(_RETIREMENTS, number, safe_until), *self._reverts(number))
+        ]
+        if kind is CellType.TASK:
+            found += [(*row, Status.DONE) for row in self._db.run(_COMPLETIONS, number, safe_until)]
+        for *row, rival_kind, rival_speaker, sure in self._db.run(
+            "SELECT cells.said_at, cells.id, unmerged, cells.type, cells.said_by, max(sure)"
+            f" {_RIVALS} AND cells.said_at > ?2 GROUP BY number",
             *(number, safe_until),
         ):
             if may_retire(Speaker(rival_speaker), CellType(rival_kind), speaker, kind):
                 ends_a_task = kind is CellType.TASK and rival_kind != CellType.TASK
                 outcome = Status.DONE if ends_a_task else Status.SUPERSEDED
-                found.append(Challenge(said_at, rival, outcome if sure else Status.CURRENT))
-        if kind is CellType.TASK:
-            finished = self._db.run(
-                "SELECT passages.said_at, passages.id FROM evidence"
-                " JOIN completions ON evidence = evidence.id"
-                " JOIN passages ON passages.id = completions.passage"
-                " WHERE cell = ? AND passages.said_at > ? AND NOT withdrawn",
-                *(number, safe_until),
-            )
-            found += [Challenge(said_at, passage, Status.DONE) for said_at, passage in finished]
-        return sorted(found)
+                found.append((*row, outcome if sure else Status.CURRENT))
+        return sorted(
+            Challenge(said_at, rival, outcome, "" if branch in (None, own_branch) else branch)
+            for said_at, rival, branch, outcome in found
+        )
+
+    def _reverts(self, number: int) -> list[tuple[str, str, str | None]]:
+        """Only if all that says so is commits, and each was reverted."""
+        reverts = [
+            self._revert_of(passage)
+            for passage in self._db.column("SELECT passage FROM evidence WHERE cell = ?", number)
+        ]
+        if not reverts or None in reverts:
+            return []
+        last = max(filter(None, reverts), key=lambda revert: (bool(revert[2]), revert[0]))
+        return [last] if last[0] > self._restored_until(number) else []
+
+    def _revert_of(self, passage_id: str, depth: int = 8) -> tuple[str, str, str | None] | None:
+        """A revert that was itself reverted does not count."""
+        rows = self._db.run(
+            "SELECT said_at, id, unmerged FROM reverts JOIN passages ON id = passage"
+            " WHERE reverted = ? ORDER BY unmerged NOT NULL, said_at",
+            passage_id,
+        )
+        for said_at, revert, branch in rows if depth else ():
+            undone = self._revert_of(revert, depth - 1)
+            if not undone or undone[2] not in (None, branch):
+                return said_at, revert, branch
+        return None
+
+    def _restored_until(self, number: int) -> str:
+        until = self._db.value(
+            "SELECT max(value) FROM changes JOIN evidence ON id = evidence"
+            " WHERE cell = ? AND field = 'restored'",
+            number,
+        )
+        return str(until or "")

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from hook_plugin.records import Project, Source, Topic, content_id
 from hook_plugin.store.database import Database
 from hook_plugin.store.keywords import Keywords
+from hook_plugin.store.viewpoint import Viewpoint
 
 UNSUMMARISED_CELLS = 5
 
-_CURRENT = "FROM cells WHERE topic = topics.id AND status = 'current'"
+_CURRENT = "FROM cells WHERE topic = topics.id AND status = 'current' AND unmerged IS NULL"
 
 
 class Unfiled(NamedTuple):
@@ -22,8 +23,11 @@ class Unfiled(NamedTuple):
 
 
 class Topics:
-    def __init__(self, database: Database, keywords: Keywords, project: Project) -> None:
+    def __init__(
+        self, database: Database, keywords: Keywords, project: Project, view: Viewpoint
+    ) -> None:
         self._db = database
+        self._view = view
         self._keywords = keywords
         self._project = project
 
@@ -172,8 +176,11 @@ class Topics:
         )
 
     def _select(self, condition: str, *values: object) -> list[Topic]:
+        """A summary is left out where this working tree has outdated one of its cells."""
         rows = self._db.run(
-            "SELECT topics.id, name, summary, count(*), max(said_at) AS last, source ->> 'kind'"
+            "SELECT topics.id, name, iif(total(summarised"
+            f" AND NOT {self._view.holds}), '', summary),"
+            " count(*), max(said_at) AS last, source ->> 'kind'"
             " FROM topics JOIN cells ON topic = topics.id AND status = 'current'"
             f" WHERE {condition} GROUP BY topics.id ORDER BY last DESC, name",
             *values,

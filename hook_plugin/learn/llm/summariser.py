@@ -19,7 +19,7 @@ _MAX_CELLS = 30
 def summarise(stores: Stores, llm: MeteredLLM, project: Project, topic_id: str) -> None:
     with stores.unit():
         topic = stores.of(project).topics.get(topic_id)
-        cells = stores.of(project).cells.in_topic(topic_id)
+        cells = stores.of(project).cells.to_summarise(topic_id)
     summary = problem = ""
     if topic and cells:
         try:
@@ -34,7 +34,7 @@ def summarise(stores: Stores, llm: MeteredLLM, project: Project, topic_id: str) 
         stores.registry.mark(project, settled_for="")
         with store.transaction():
             # One of them may have been retired while the LLM wrote.
-            now = {cell.text for cell in store.cells.in_topic(topic_id)}
+            now = {cell.text for cell in store.cells.to_summarise(topic_id)}
             if not summary:
                 store.outbox.keep_summary(topic_id)
             elif now.issuperset(cell.text for cell in cells):

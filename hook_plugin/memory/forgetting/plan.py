@@ -199,5 +199,8 @@ class Plan:
             erasure = Erasure(part.store)
             for passage in erasure.passages():
                 text = f"{passage.text}\n{erasure.what_was_made_of(passage.id)}"
-                if passage.source.kind == Origin.CONVERSATION and self.wording.is_in(text):
+                if passage.source.kind in (
+                    Origin.CONVERSATION,
+                    Origin.COMMIT,
+                ) and self.wording.is_in(text):
                     part.trimmed.setdefault(passage.id, set())

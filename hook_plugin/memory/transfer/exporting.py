@@ -82,7 +82,7 @@ def _notes(workspace: Workspace, project: Project) -> Iterator[NoteRecord]:
 
 
 def _place(cell: Cell) -> tuple[bool, str]:
-    is_retired = cell.status is not Status.CURRENT
+    is_retired = cell.is_retired
     return is_retired, "No longer current" if is_retired else cell.topic or "Not yet in a topic"
 
 

@@ -63,6 +63,7 @@ _RECORDS: dict[str, type] = {
     "change": archive.ChangeRecord,
     "conflict": archive.ConflictRecord,
     "completion": archive.CompletionRecord,
+    "revert": archive.RevertRecord,
     "cell": archive.CellRecord,
     "topic": archive.TopicRecord,
     "end": End,

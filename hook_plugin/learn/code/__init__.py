@@ -1,0 +1,1 @@
+"""Follow a repository: its commits, its branches, and whether its code still bears cells out."""

@@ -1,0 +1,48 @@
+"""Follow a project's repository, from the caller's working tree or from all of them."""
+
+import math
+import os
+from pathlib import Path
+
+from hook_plugin.config import Config
+from hook_plugin.home import Home
+from hook_plugin.learn.code.following import follow
+from hook_plugin.memory.workspace import Workspace
+from hook_plugin.project import Checkout
+from hook_plugin.records import EVERYWHERE, Project
+from hook_plugin.store.places import place_of
+from hook_plugin.store.registry import Registry
+from hook_plugin.store.store import Store
+
+
+def follow_here(workspace: Workspace, seconds: float = math.inf, begin: bool = False) -> int:
+    """Gives the number of new commits. Only `begin` gives a project with no memory yet a store."""
+    place = workspace.place
+    if not place.checkout or workspace.is_excluded:
+        return 0
+    store = (workspace.store_to_write if begin else workspace.store)(place.project)
+    if store is None:
+        return 0
+    new = follow(workspace.home, workspace.registry, store, place.checkout, seconds)
+    store.view.move_to(str(place.root))
+    return new
+
+
+def follow_everywhere(home: Home, registry: Registry, config: Config, project: Project) -> int:
+    if project == EVERYWHERE or config.excludes_project(project):
+        return 0
+    new = 0
+    with Store(home, project) as store:
+        for root in dict.fromkeys([project.root, *store.anchors.roots()]):
+            checkout = _checkout_at(registry, project, root)
+            if checkout and not config.excludes(root):
+                new += follow(home, registry, store, checkout)
+            elif root != project.root:
+                store.anchors.drop_view(root)
+    return new
+
+
+def _checkout_at(registry: Registry, project: Project, root: str) -> Checkout | None:
+    """None if it is gone, or another repository has taken its place."""
+    place = place_of(registry, root) if os.path.lexists(Path(root, ".git")) else None
+    return place.checkout if place and place.project.id == project.id else None

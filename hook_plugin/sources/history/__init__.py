@@ -1,0 +1,1 @@
+"""A repository's branches and commits, as git tells them."""

@@ -1,0 +1,116 @@
+"""Commits as passages. A change has one passage, however often it is amended, rebased or picked."""
+
+import json
+from collections.abc import Collection, Iterable
+
+from hook_plugin.records import Passage, content_id
+from hook_plugin.store.branches import Branch, Branches
+from hook_plugin.store.database import Database
+from hook_plugin.store.evidence import Evidence
+from hook_plugin.store.keywords import Keywords
+from hook_plugin.store.passages import encode
+
+_LISTED = "(SELECT value FROM json_each(?))"
+
+
+class Commits:
+    """Its methods that write are called inside a transaction."""
+
+    def __init__(
+        self, database: Database, keywords: Keywords, evidence: Evidence, branches: Branches
+    ) -> None:
+        self._db = database
+        self._keywords = keywords
+        self._evidence = evidence
+        self._branches = branches
+
+    def on(self, branch: Branch) -> dict[str, str]:
+        """The patch id of each commit that was read on it and is not merged."""
+        sql = "SELECT id, patch FROM commits WHERE clone = ? AND branch = ? AND NOT merged"
+        return dict(self._db.run(sql, branch.clone, branch.name))
+
+    def has_patch(self, branch: Branch, patch: str) -> bool:
+        sql = (
+            "SELECT 1 FROM commits INDEXED BY commits_by_patch WHERE patch = ?"
+            " AND clone = ? AND branch = ?"
+        )
+        return bool(patch and self._db.value(sql, patch, branch.clone, branch.name))
+
+    def passage_of(self, commit_id: str) -> str:
+        """The start of the commit's id is enough."""
+        sql = "SELECT max(passage) FROM commits WHERE id >= ?1 AND id < ?1 || 'g'"
+        return str(self._db.value(sql, commit_id) or "")
+
+    def take_off(self, branch: Branch, commit_ids: Collection[str]) -> list[str]:
+        """They are no longer on it. Gives their passages, for `settle` once the new ones are in."""
+        return self._db.column(
+            "DELETE FROM commits WHERE clone = ? AND branch = ? AND (? OR NOT merged)"
+            f" AND id IN {_LISTED} RETURNING passage",
+            *(branch.clone, branch.name, branch.is_trunk, json.dumps(list(commit_ids))),
+        )
+
+    def identify(self, branch: Branch, commit_id: str, patch: str, fingerprint: str) -> str:
+        """A copy has the same patch or fingerprint, and lies on another branch or replaces it.
+
+        So a change that is made again after a revert is a new one.
+        """
+        alike = [
+            *self._db.column("SELECT passage FROM commits WHERE id = ?", commit_id),
+            *self._db.column("SELECT id FROM passages WHERE fingerprint = ?", fingerprint),
+            content_id("commit", patch or fingerprint),
+            content_id("commit", patch, fingerprint),
+        ]
+        sql = "SELECT 1 FROM commits WHERE passage = ? AND clone = ? AND branch = ? AND id != ?"
+        beside = (branch.clone, branch.name, commit_id)
+        free = (each for each in alike if each and not self._db.value(sql, each, *beside))
+        return next(free, content_id("commit", commit_id))
+
+    def add(self, branch: Branch, commit_id: str, patch: str, passage_id: str) -> None:
+        self._db.run(
+            "INSERT OR REPLACE INTO commits VALUES (?, ?, ?, ?, ?, ?)",
+            *(branch.clone, branch.name, commit_id, patch, passage_id, branch.is_trunk),
+        )
+
+    def save(self, passage: Passage, fingerprint: str, is_merged: bool) -> bool:
+        """True if it is new. A copy on a branch does not rewrite the trunk's.
+
+        Nor does a shorter message: a squash often says less than the commit that it stands for.
+        """
+        rows = self._db.run(
+            "SELECT sealed, steps ->> '$[0].text', EXISTS (SELECT 1 FROM commits"
+            " WHERE id = commit_id),"
+            " unmerged IS NULL FROM passages WHERE id = ?",
+            passage.id,
+        )
+        for is_sealed, message, still_exists, was_merged in rows:
+            says_less = len(passage.steps[0].text) < len(message or "")
+            if is_sealed or (still_exists and (says_less or (was_merged and not is_merged))):
+                return False
+        self._db.run(
+            "INSERT INTO passages (steps, files, branch, commit_id, fingerprint, id, said_at, kind,"
+            " awaits_llm, placed) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 'commit', 0, 1)"
+            " ON CONFLICT DO UPDATE SET placed = 1, judged_by = '',"
+            " (steps, files, branch, commit_id, fingerprint) = (?1, ?2, ?3, ?4, ?5)"
+            " WHERE (steps, commit_id) != (?1, ?4)",
+            *(encode(passage.steps), json.dumps(passage.files), passage.source.branch),
+            *(passage.source.commit, fingerprint, passage.id, passage.said_at),
+        )
+        self._keywords.put(passage.id, "passage", passage.text)
+        return not rows
+
+    def add_revert(self, reverted: str, passage_id: str) -> None:
+        self._db.run("INSERT OR IGNORE INTO reverts VALUES (?, ?)", reverted, passage_id)
+        self._evidence.reconsider(passage_id)
+
+    def settle(self, passage_ids: Iterable[str]) -> None:
+        """Bring each in line with the commits that stand for it. With none left, it goes."""
+        for passage_id in filter(None, dict.fromkeys(passage_ids)):
+            sql = "SELECT branch, merged FROM commits WHERE passage = ? ORDER BY merged DESC, rowid"
+            if rows := self._db.run(sql, passage_id):
+                self._branches.scope(passage_id, None if rows[0][1] else rows[0][0])
+                continue
+            self._evidence.withdraw([said.id for said in self._evidence.in_passage(passage_id)])
+            self._db.run("DELETE FROM passages WHERE id = ?", passage_id)
+            self._keywords.drop(passage_id)
+            self._evidence.reconsider(passage_id)
+            self._db.run("DELETE FROM reverts WHERE passage = ?", passage_id)
