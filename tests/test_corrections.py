@@ -71,6 +71,8 @@ def test_a_replacement_retires_the_old_cell_and_can_be_undone(plain, said_by):
 def test_a_replacement_stays_in_the_scope_of_a_preference_for_all_projects(plain):
     old = plain.remember("Indent with tabs.", everywhere=True)
 
+    with pytest.raises(HookmemError, match="holds in all projects"):
+        plain.remember("Two spaces, please.", replaces=old.id, everywhere=False)
     plain.remember("Two spaces, please.", replaces=old.id)
 
     assert plain.texts(make_repository(plain.root / "blog")) == ["Two spaces, please."]
@@ -178,10 +180,35 @@ def test_editing_a_line_corrects_its_cell_with_or_without_its_id(plain, section,
     assert len(plain.statuses()) == 2
 
 
-def test_a_new_line_is_remembered(plain, section):
-    change(section, r"holds\.\n\n", f"holds.\n\n- {CSV}\n")
+@pytest.mark.parametrize("line", [f"- {CSV}", f"- 2026-03-09: {CSV}", f"{CSV}\n"])
+def test_a_new_line_is_remembered(plain, section, line):
+    change(section, r"holds\.\n\n", f"holds.\n\n{line}\n")
 
-    assert plain.texts() == [CSV, OTHER_RULE, RULE]
+    assert plain.texts() == [line.strip("- \n"), OTHER_RULE, RULE]
+
+
+def test_the_smallest_edit_counts_and_so_does_taking_it_back(plain, section):
+    for old, new in [
+        ("lockfile", "lock_file"),
+        ("lock_file", "Lock_file"),
+        ("Lock_file", "lockfile"),
+    ]:
+        change(section, old, new)
+
+        assert RULE.replace("lockfile", new) in plain.texts()
+
+
+@pytest.mark.parametrize("pattern", [r"(?<=user said: )We.*file\.", r"(?<=- ).*user said: We.*"])
+def test_striking_a_line_out_retires_its_cell(plain, section, pattern):
+    change(section, pattern, r"~~\g<0>~~")
+
+    assert plain.statuses() == {OTHER_RULE: "current", RULE: "superseded"}
+
+
+def test_numbering_the_list_changes_nothing(plain, section):
+    change(section, r"(?m)^- ", "1. ")
+
+    assert plain.statuses() == {OTHER_RULE: "current", RULE: "current"}
 
 
 def test_an_edit_is_read_before_a_capture_rewrites_the_section(plain, section):

@@ -98,7 +98,7 @@ def test_words_show_their_matches_and_need_a_yes(plain):
     assert "2 passages" in refused.stdout
     assert "--yes" in refused.stderr
     assert not plain.json("forget", "quokkazeta", "--dry-run")["forgotten"]
-    assert plain.run("forget", "quokkazeta", "pnpm").stdout == "Nothing matches.\n"
+    assert plain.run("forget", "quokkazeta", "pnpm").stdout == "Nothing matches in this project.\n"
     assert len(plain.texts()) == 3
 
     assert plain.json("forget", "quokkazeta", "--yes")["forgotten"]
@@ -210,3 +210,50 @@ def test_a_slip_erases_nothing(plain, arguments, status, message):
 
     assert message in plain.run("forget", *arguments, status=status).stderr
     assert plain.texts() == [RULE]
+
+
+def test_one_sentence_goes_from_a_paragraph_of_a_note(plain):
+    text = (
+        f"- {RULE} We always deploy through the\n  **quokkazeta** [bastion](x.md). {OTHER_RULE}\n"
+    )
+    ours = plain.note("a.md", text, plain.home.notes)
+
+    plain.run("forget", id_of(plain))
+
+    assert ours.read_text() == f"- {RULE}\n  {OTHER_RULE}\n"
+    assert sorted(plain.texts()) == [OTHER_RULE, RULE]
+
+
+def test_the_same_words_go_too_and_what_else_holds_them_is_named(plain):
+    cell = plain.remember(SECRET)
+    plain.run("note", "write", f"## Access\n\n{SECRET}")
+    longer = plain.remember(f"{SECRET} Legal has agreed.")
+    shared = plain.remember(SECRET, everywhere=True)
+
+    report = plain.json("forget", cell.id)
+
+    assert (
+        {cell.id for cell in plain.cells()} == set(report["still_said"]) == {longer.id, shared.id}
+    )
+
+
+def test_a_forgotten_heading_and_tag_leave_the_notes_structure(plain):
+    text = "---\ntags: [quokkazeta]\n---\n## Live\n\nSafe.\n\n## Quokkazeta test\n\nWipe freely.\n"
+    ours = plain.note("a.md", text, plain.home.notes)
+
+    plain.run("forget", "quokkazeta", "--yes")
+
+    assert ours.read_text() == "---\n---\n## Live\n\nSafe.\n\n## […]\n\nWipe freely.\n"
+    assert not is_anywhere(plain)
+
+
+def test_a_sentence_stays_out_of_its_note_under_any_name_but_only_in_this_project(plain):
+    other = make_repository(plain.root / "blog")
+    theirs = plain.note("a.md", f"{SECRET} {RULE}")
+    plain.run("forget", id_of(plain))
+
+    theirs.rename(theirs.with_name("b.md"))
+    plain.note("a.md", SECRET, other / ".hookmem" / "notes")
+
+    assert plain.run("note", "get", ".hookmem/notes/b.md").stdout == f"{RULE}\n"
+    assert (plain.texts(), plain.texts(other)) == ([RULE], [SECRET])

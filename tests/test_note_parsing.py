@@ -13,8 +13,9 @@ from hook_plugin.records import CellType
 from hook_plugin.section import END, START
 from hook_plugin.sources.notes import markdown
 from hook_plugin.sources.notes.chunking import MAX_CHUNK_CHARS
+from hook_plugin.sources.notes.files import MAX_NOTE_BYTES
 from hook_plugin.sources.notes.parsing import Block, Chunk, FrontMatter, parse
-from hook_plugin.sources.notes.text import MAX_NOTE_BYTES, read_text, visible
+from hook_plugin.sources.notes.text import read_text, visible
 
 NOTE = "# Café\n\nThe “blue” menu costs 5 €.\n"
 KEY_LINE = "A1b2C3d4" * 8

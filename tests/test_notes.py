@@ -370,3 +370,43 @@ def test_a_mistake_in_one_projects_paths_is_named(plain):
         set_value(plain.home.project_config(workspace.place.project.id), "notes.paths", ["../up"])
 
     assert "without `..`" in plain.run("search", "x", status=1).stderr
+
+
+def test_a_change_that_is_appended_retires_what_the_note_said_before(plain):
+    old, new = (
+        "The API rate limit is 100 requests.",
+        "We changed the API rate limit to 500 requests.",
+    )
+    with plain.memory() as memory:
+        memory.write_note(old)
+        memory.write_note(new)
+
+    assert plain.statuses() == {new: "current", old: "superseded"}
+
+
+def test_a_corrected_cell_goes_with_its_note(plain):
+    path = plain.note("a.md", RULE)
+    with plain.memory() as memory:
+        memory.edit(memory.cells()[0].id, "We always use yarn.")
+
+    path.unlink()
+
+    assert plain.statuses() == {}
+
+
+def test_a_conversations_start_leaves_a_large_note_to_the_daemon(plain):
+    plain.note("large.md", "# Zebras\n\n" + "word " * 40_000)
+    plain.note("small.md", f"---\npinned: true\n---\n{RULE}")
+    plain.ran_a_hook = True
+
+    assert RULE in plain.start().context
+    eventually(lambda: "Zebras" in str(index_of(plain)))
+
+
+def test_a_folder_with_an_accent_is_read_in_an_ascii_locale(plain, monkeypatch):
+    plain.note("a.md", RULE, plain.repo / "café")
+    plain.configure("notes.paths", ["café"])
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+
+    assert plain.json("search", "pnpm")["results"]

@@ -164,3 +164,24 @@ def test_a_spoiled_export_is_refused_whole(plain, spoil, message):
 
     assert message in plain.run("import", given=spoil(exported), status=1).stderr
     assert plain.search("pnpm zebras") == []
+
+
+def test_an_import_does_not_undo_forgetting_a_project(plain):
+    plain.run("note", "write", RULE)
+    exported = plain.run("export").stdout
+    plain.run("forget", "--all", "--yes")
+
+    plain.run("import", given=exported)
+
+    assert b"pnpm" not in plain.stored_bytes()
+
+
+def test_an_import_names_what_the_other_machine_forgot(plain):
+    cell = plain.remember(RULE)
+    before = plain.run("export").stdout
+    plain.run("forget", cell.id)
+    after = plain.run("export").stdout
+    move_to_a_new_machine(plain)
+    plain.run("import", given=before)
+
+    assert f"hookmem forget {cell.short_id}" in plain.run("import", given=after).stdout

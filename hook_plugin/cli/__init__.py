@@ -10,6 +10,8 @@ from hook_plugin.errors import HookmemError
 def main() -> None:
     if os.name == "nt":
         sys.exit("hookmem does not run on native Windows yet. Install it inside WSL.")
+    if sys.getfilesystemencoding() == "ascii":  # in which no other file name could be spelled
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     from hook_plugin.cli.app import app
 
     # Each command reports its own problems. The log is the daemon's.

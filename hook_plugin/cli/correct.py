@@ -43,7 +43,7 @@ def remember(
     """Keep a statement, in your own words."""
     with Memory.open(project) as memory:
         cell = memory.remember(
-            typed_text(text), type=kind, everywhere=everywhere, replaces=replaces
+            typed_text(text), type=kind, everywhere=everywhere or None, replaces=replaces
         )
         replaced = [each for each in memory.show(cell.id).chain if each.successor == cell.id]
     _print(cell, as_json)

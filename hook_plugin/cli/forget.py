@@ -83,6 +83,8 @@ def forget(
         print("Forgotten.")
         for path in outcome.still_in:
             print(f"{tilde(path)} was not changed, and still has the words.")
+        if said := " ".join(each[:SHORT_ID_LENGTH] for each in outcome.still_said[:_MOST_SHOWN]):
+            print(f"These say it too, and were left: {said}")
         for cell_id in outcome.still_retired[:_MOST_SHOWN]:
             undo = f"hookmem restore {cell_id[:SHORT_ID_LENGTH]}"
             print(f"What it replaced stays retired. `{undo}` brings that back.")
@@ -104,7 +106,7 @@ def _explain_id(workspace: Workspace, typed: str) -> None:
 
 def _show(plan: "Plan", every: bool) -> None:
     if plan.is_empty:
-        print("Nothing matches.")
+        print("Nothing matches in this project.")
         return
     for items, noun in ((plan.cells, "cell"), (plan.passages, "passage")):
         if items:
@@ -112,9 +114,9 @@ def _show(plan: "Plan", every: bool) -> None:
             print_items(shown := items if every else items[:_MOST_SHOWN])
             if len(shown) < len(items):
                 print(f"and {len(items) - len(shown):,} more, which --dry-run lists")
-    for path, lines in plan.note_lines.items():
-        print(f"{counted(len(lines), 'line')} of {tilde(path)}:")
-        print(indented("\n".join(f"{number}: {scrub(line)}" for number, line in lines.items())))
+    for path, pieces in plan.note_pieces.items():
+        print(f"From {tilde(path)}:")
+        print(indented("\n".join(f"line {number}: {scrub(piece)}" for number, piece in pieces)))
     for file in plan.files:
         print(f"The note {tilde(file)}")
     if trimmed := plan.trimmed:

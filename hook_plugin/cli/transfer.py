@@ -14,6 +14,7 @@ from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
 from hook_plugin.memory.catching_up import catch_up
 from hook_plugin.memory.workspace import Workspace
+from hook_plugin.records import SHORT_ID_LENGTH
 from hook_plugin.textfile import decode, write_atomically
 
 
@@ -44,14 +45,15 @@ def export(
     is_markdown = form is Format.MARKDOWN or (not form and file and file.suffix == ".md")
     with Workspace.named(Home.locate(), project) as workspace:
         catch_up(workspace)
+        for store in workspace.own_stores():
+            for note in (each for each in store.notes.problems() if not each.digest):
+                print(f"hookmem: {tilde(note.path)}: {note.problem}", file=sys.stderr)
         write = exporting.as_markdown if is_markdown else exporting.as_json_lines
         pieces = (each.encode(errors="replace") for each in write(workspace, all_projects))
         if file is None or str(file) == "-":
             sys.stdout.buffer.writelines(pieces)
-        elif file.exists() and not file.is_file():
-            raise HookmemError(
-                f"{file} is not a regular file. Name one, or leave it out for stdout."
-            )
+        elif not file.parent.is_dir() or (file.exists() and not file.is_file()):
+            raise HookmemError(f"{file} cannot be written. Name a file in a folder that exists.")
         else:
             write_atomically(file, b"".join(pieces))
             print(f"Exported to {tilde(file)}.")
@@ -88,6 +90,8 @@ def import_memory(
         print(f"{tilde(each.project)}: added {', '.join(new)}.")
         if each.forgotten:
             print(f"    {counted(each.forgotten, 'passage')} that you had forgotten stayed out.")
+        if ids := " ".join(cell_id[:SHORT_ID_LENGTH] for cell_id in each.forgotten_there):
+            print(f"    Some were forgotten there and are still here: hookmem forget {ids}")
         if each.project[0] == "/" and not Path(each.project).is_dir():
             print(
                 "    That folder is not here. A clone of its repository will have this memory.\n"

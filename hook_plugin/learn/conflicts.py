@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from hook_plugin.learn.alignment import aligned
-from hook_plugin.learn.cues import announces_a_change
+from hook_plugin.learn.cues import announces_a_change, has_cue
 from hook_plugin.learn.findings import Findings
 from hook_plugin.learn.pairs import PairJudge
 from hook_plugin.learn.prose import reply_sentences, sentences_of, typed_lines
@@ -146,11 +146,11 @@ def _odds_of_conflict(earlier: Claim, later: Claim, judge: PairJudge) -> float:
     if earlier.said_at == later.said_at or set(earlier.evidence) & set(later.evidence):
         return 0
     # Notes and commits stand side by side, unless a later one says that it changes something.
-    if (earlier.document and later.document) and (
-        earlier.document == later.document
-        or not announces_a_change(*aligned(earlier.text, later.text))
-    ):
-        return 0
+    if earlier.document and later.document:
+        # Within one, another number is mostly another case, so it must say so in words.
+        changes = has_cue if earlier.document == later.document else announces_a_change
+        if not changes(*aligned(earlier.text, later.text)):
+            return 0
     if not may_retire(later.said_by, later.type, earlier.said_by, earlier.type):
         return 0
     labels = ("replaces", "finishes") if earlier.type is CellType.TASK else ("replaces",)

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from hook_plugin.errors import HookmemError
 from hook_plugin.memory.facade import Explanation
 from hook_plugin.memory.notebook import Note, NoteLines
-from hook_plugin.records import SHORT_ID_LENGTH, Cell, Item, Status, Topic
+from hook_plugin.recall.brief import SAID_BY
+from hook_plugin.records import EVERYWHERE, SHORT_ID_LENGTH, Cell, Item, Status, Topic
 
 SNIPPET_CHARS = 700
 # Claude Code warns at 10,000 tokens and refuses 25,000, which CJK text reaches soonest.
 PAGE_CHARS = 16_000
-
-_SPEAKERS = {"user": "the user said", "agreed": "the user agreed", "assistant": "Claude found"}
 
 
 def found(items: Sequence[Item]) -> str:
@@ -58,12 +57,18 @@ def notes(listed: Sequence[Note]) -> str:
     return "\n".join(shown)
 
 
+def written(note: Note, replaced: Sequence[Item]) -> str:
+    parts = [f"Appended to {note.path}. To undo, delete the text from that file."]
+    return "\n\n".join([*parts, *["It retired:"] * bool(replaced), *map(_entry, replaced)])
+
+
 def remembered(cell: Cell, replaced: Item | None) -> str:
     undo = f"To undo, call memory_retire with {cell.short_id}."
     if replaced and replaced.id != cell.id:
         undo += f" It replaced {replaced.short_id}, which `hookmem restore {replaced.short_id}`"
         undo += " brings back."
-    return f"Remembered:\n{_entry(cell)}\n\n{undo}"
+    scope = " for all projects" if cell.project == EVERYWHERE.root else ""
+    return f"Remembered{scope}:\n{_entry(cell)}\n\n{undo}"
 
 
 def retired(cell: Cell) -> str:
@@ -77,7 +82,7 @@ def _entry(item: Item) -> str:
         what = f"summary of the topic {item.topic}"
     elif isinstance(item, Cell):
         is_written = item.source.kind in ("file", "commit")
-        what = item.type if is_written else f"{item.type}, {_SPEAKERS[item.said_by]}"
+        what = item.type if is_written else f"{item.type}, {SAID_BY[item.said_by]}"
     labels = [f"[{item.short_id}] {item.said_at[:10]}", what, _source(item), _warning(item)]
     if item.unmerged:
         labels.append(f"on {'another, ' * item.elsewhere}unmerged branch: {item.unmerged}")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal
 
 from mcp.server.mcpserver.exceptions import ToolError
@@ -87,9 +88,15 @@ class Tools:
         scope: Scope = "project",
     ) -> str:
         """Append to a markdown note, searchable at once. For more than a sentence or two."""
+        # A file's clock ticks more coarsely than ours.
+        started = (datetime.now(UTC) - timedelta(seconds=0.05)).isoformat()
         with self._memory(needs_model=True) as memory:
             note = memory.write_note(content, file, everywhere=scope == "global")
-        return f"Appended to {note.path}. To undo, delete the text from that file."
+            own = (
+                each for each in memory.cells(limit=MAX_RESULTS) if each.source.path == note.path
+            )
+            chains = (memory.show(each.id).chain for each in own if each.said_at >= started)
+            return results.written(note, [cell for chain in chains for cell in chain[:-1]])
 
     def memory_remember(
         self,
@@ -98,14 +105,14 @@ class Tools:
         replaces: Annotated[
             str | None, Field(description="The id of a memory that this one corrects.")
         ] = None,
-        scope: Scope = "project",
+        scope: Scope | None = None,
     ) -> str:
         """Remember one lasting statement for later conversations, or correct a wrong memory."""
         with self._memory(needs_model=True) as memory:
             cell = memory.remember(
                 content,
                 type=type,
-                everywhere=scope == "global",
+                everywhere=scope and scope == "global",
                 replaces=replaces or None,
                 said_by="assistant",
             )

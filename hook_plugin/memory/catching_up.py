@@ -15,6 +15,7 @@ from hook_plugin.memory.workspace import Workspace
 from hook_plugin.records import Origin, Project
 from hook_plugin.store.registry import Registry
 
+_FEW = 16
 _SECONDS_FOR_NOTES = 2
 _SECONDS_FOR_CODE = 10
 _WATCHES_SECONDS = 0.3
@@ -28,6 +29,10 @@ def catch_up(workspace: Workspace) -> None:
         changed = read_changed_notes(workspace, _SECONDS_FOR_NOTES)
         if follow_here(workspace, _SECONDS_FOR_CODE):
             changed.setdefault(workspace.place.project, []).insert(0, Origin.COMMIT)
+        for store in workspace.own_stores():
+            # The daemon has read them, and is about to judge them.
+            if 0 < len(store.passages.unjudged(("",), _FEW + 1, Origin.FILE)) <= _FEW:
+                changed.setdefault(store.project, []).append(Origin.FILE)
         for project, sources in changed.items():
             follow_up(workspace.home, project, sources)
         retract_from_sections(workspace.home, workspace.registry, workspace.place.project)

@@ -175,7 +175,7 @@ class Memory:
         text: str,
         *,
         type: str | None = None,
-        everywhere: bool = False,
+        everywhere: bool | None = None,
         replaces: str | None = None,
         said_by: str = "user",
     ) -> Cell:
@@ -183,7 +183,13 @@ class Memory:
         _require("said_by", said_by, Speaker)
         text = cell_text(text)
         old = self._find_cell(replaces, "replaced") if replaces is not None else None
-        everywhere = everywhere or bool(old and old[0].project == EVERYWHERE)
+        if old and old[0].project == EVERYWHERE:
+            if everywhere is False:
+                raise HookmemError(
+                    f"{old[1].short_id} holds in all projects, so only a global memory can replace "
+                    "it. For an exception here, remember that without replacing anything."
+                )
+            everywhere = True
         usual = CellType.PREFERENCE if everywhere else CellType.FACT
         kind = _type_named(type) or (old[1].type if old else usual)
         project = EVERYWHERE if everywhere else self._workspace.place.project

@@ -9,14 +9,17 @@ from typing import Any
 
 from hook_plugin.errors import HookmemError, NoteError
 from hook_plugin.home import make_private_folder, real_path
+from hook_plugin.learn.notes.reading import servable_text
 from hook_plugin.learn.notes.scanning import scan
-from hook_plugin.learn.notes.shelf import Shelf
+from hook_plugin.learn.notes.shelf import NoteFile, Shelf
 from hook_plugin.memory.catching_up import follow_up
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.records import EVERYWHERE
-from hook_plugin.sources.notes.text import MAX_NOTE_BYTES, read_text, visible
+from hook_plugin.sources.notes.files import MAX_NOTE_BYTES
+from hook_plugin.sources.notes.text import read_text
 from hook_plugin.sources.scrub import scrub
 from hook_plugin.store.store import Store
+from hook_plugin.store.tombstones import Tombstones
 from hook_plugin.textfile import TextFile, write_atomically
 
 _MAX_NAME_BYTES = 200
@@ -74,9 +77,10 @@ class Notebook:
     def read(self, name: str, first: int, count: int, everywhere: bool) -> NoteLines:
         if first < 1 or count < 0:
             raise HookmemError("Lines are counted from 1, and a count cannot be negative.")
-        path = self._find(name, [self._shared] if everywhere else [self._own, self._shared])
+        shelf, note = self._find(name, [self._shared] if everywhere else [self._own, self._shared])
+        path = note.path
         try:
-            text = visible(read_text(path))
+            text = servable_text(note, Tombstones.load(self._workspace.home).of(shelf.project))
         except NoteError as error:
             raise HookmemError(f"{path}: {error}.") from None
         lines = text.removesuffix("\n").split("\n") if text else []
@@ -94,26 +98,27 @@ class Notebook:
                     notes.append(_note(store, path, entry.name, chunks.get(path, 0)))
         return sorted(notes, key=lambda note: (note.updated_at, note.name), reverse=True)
 
-    def _find(self, name: str, shelves: list[Shelf]) -> Path:
+    def _find(self, name: str, shelves: list[Shelf]) -> tuple[Shelf, NoteFile]:
         """Besides our own, only a file that is indexed as a note can be read."""
         name = name.encode(errors="replace").decode()
         for shelf in shelves:
             store = self._workspace.store(shelf.project)
             for spelling in (name, f"{name}.md"):
                 path = store and store.notes.named(spelling)
-                if path and path in shelf.walk(Path(path)):
-                    return Path(path)
+                if path and (note := shelf.walk(Path(path)).get(path)):
+                    return shelf, note
         for shelf in shelves:
-            if (own := own_note(shelf, name)).is_file():
-                return own
+            if note := shelf.walk(own := own_note(shelf, name)).get(str(own)):
+                return shelf, note
         raise HookmemError(f"No note is named {name}. `hookmem note list` shows the names.")
 
 
 def own_note(shelf: Shelf, name: str) -> Path:
     """The file of this name in the notes folder."""
     top = shelf.ours.top
+    name = name.removeprefix(f"{top}/")
     path = top / name
-    if not name.isprintable() or not path.name.strip() or len(name.encode()) > _MAX_NAME_BYTES:
+    if not name.isprintable() or not name.strip("./ ") or len(name.encode()) > _MAX_NAME_BYTES:
         raise HookmemError(f"{name[:60]!r} cannot be a note's name. Use one such as deploy.md.")
     if not shelf.ours.holds(path):
         path = path.with_name(f"{path.name}.md")

@@ -7,9 +7,10 @@ from hook_plugin.errors import HookmemError
 from hook_plugin.learn.wording import MAX_GIVEN_CHARS, shortened
 from hook_plugin.memory.corrections import Corrections, cell_text
 from hook_plugin.memory.workspace import Workspace
+from hook_plugin.recall.brief import defused
 from hook_plugin.recall.section_edits import Edits
 from hook_plugin.records import Cell, CellType, Speaker
-from hook_plugin.words import content_words, is_same_wording
+from hook_plugin.words import content_words
 
 # The share of words that a line without an id must have in common with a missing one to be it.
 _REWORDS = 0.5
@@ -44,7 +45,7 @@ def apply_edits(workspace: Workspace, edits: Edits) -> Iterator[str]:
             if old is None:
                 new = corrections.remember(store.project, text, CellType.FACT, Speaker.USER)
                 yield f"remembered {new.short_id}"
-            elif not is_same_wording(text, old.text):
+            elif text != defused(old.text):
                 yield f"corrected {corrections.edit(store, old, text, old.type).short_id}"
 
 

@@ -18,7 +18,9 @@ def take_edits(workspace: Workspace) -> list[str]:
         return []
     from hook_plugin.memory.section_edits import apply_edits  # too slow for every hook
 
-    return [done for each in edits for done in apply_edits(workspace, each)]
+    done = [line for each in edits for line in apply_edits(workspace, each)]
+    workspace.memory_file().mark_edits_as_read()
+    return done
 
 
 def retract_from_sections(home: Home, registry: Registry, project: Project) -> None:

@@ -35,6 +35,7 @@ def greet(workspace: Workspace) -> Greeting:
         if done := take_edits(workspace):
             notices.append(f"From your edits to the memory section: {', '.join(done)}.")
         brief = workspace.brief()
+        file = workspace.memory_file() if done else file
         written = file.write(for_the_file(brief).text)
         if written and (left := [path for path in file.former_paths if path != written]):
             notices.append(f"The memory section moved from {left[0].name} to {written.name}.")

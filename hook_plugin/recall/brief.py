@@ -18,7 +18,8 @@ RECENT_CONVERSATIONS = 3
 _PREAMBLE = "Each was true when it was said. Where two disagree, the newer one holds."
 _RECENT = "Recent conversations:"
 _TOOLS = "hookmem's memory_search tool finds more, and memory_remember keeps or corrects a note."
-_SAID_BY = {
+FIXED_LINES = (_PREAMBLE, _RECENT, _TOOLS)
+SAID_BY = {
     Speaker.USER: "the user said",
     Speaker.AGREED: "the user agreed to",
     Speaker.ASSISTANT: "Claude found",
@@ -89,7 +90,7 @@ def compose(
 
 
 def cell_line(cell: Cell) -> str:
-    said = _SAID_BY[cell.said_by]
+    said = SAID_BY[cell.said_by]
     if cell.source.kind == Origin.FILE:
         said = f"noted in {defused(PurePath(cell.source.path or '').name.replace(':', ' '))}"
     elif cell.source.kind == Origin.COMMIT:

@@ -67,6 +67,12 @@ class MemoryFile:
                 found.append(edits)
         return found
 
+    def mark_edits_as_read(self) -> None:
+        """The person's editor has moved on, so going back to an earlier wording is an edit too."""
+        for placement in self._placements:
+            versions = with_version((), section.body_of(_read(placement.path).text))
+            self._registry.add_placement(replace(placement, versions=versions))
+
     def instructions(self) -> str:
         """What the user's own instruction files already say."""
         names = {*_CLAUDE_FILES, "AGENTS.md", self._setting} - {"auto", "none"}

@@ -4,17 +4,22 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from hook_plugin.recall.brief import HEADING
+from hook_plugin.recall.brief import FIXED_LINES, HEADING
 from hook_plugin.records import SHORT_ID_LENGTH, content_id
+from hook_plugin.words import content_words
 
 # Each line's checksum, under its cell's short id.
 Version = dict[str, str]
 
 _VERSIONS_KEPT = 5
-_ITEM = re.compile(r"^ {0,3}[-*+][ \t]+(.*(?:\n(?![ \t]*[-*+][ \t])[ \t]*\S.*)*)", re.MULTILINE)
+_BULLET = r"[ \t]*(?:[-*+]|\d+[.)])[ \t]+"
+_BREAK = re.compile(rf"\n[ \t]*\n|\n(?={_BULLET}|#)")
 _LEAD_IN = re.compile(r"(?:\d{4}-\d\d-\d\d, )(?:the user|Claude|noted in|commit )[^:]*: ")
 _ID = re.compile(rf"\s*\\?\[([0-9a-f]{{{SHORT_ID_LENGTH}}})\\?\]")
-_CONVERSATION = re.compile(r"\d{4}-\d\d-\d\d: ")
+_CONVERSATION = re.compile(r"\d{4}-\d\d-\d\d: [\"“]")
+_STRUCK_OUT = re.compile(r"~~.*~~\W*")
+# The share of a paragraph's words that must be those of our own fixed lines for it to be one.
+_OURS = 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,34 +44,50 @@ def edits_in(body: str, versions: Sequence[Version]) -> Edits:
     if not versions or (not texts and HEADING not in body):
         return Edits()
     found = _version(texts)
+
+    def likeness(version: Version) -> int:
+        return len(version.items() & found.items()) + len(version.keys() & found.keys())
+
     # An editor may have held an earlier version. What we wrote since was then not deleted.
-    base = max(
-        versions,
-        key=lambda version: (
-            len(version.items() & found.items()) + len(version.keys() & found.keys())
-        ),
-    )
-    deleted = [short_id for short_id in base if not texts.get(short_id)]
-    reworded = {key: texts[key] for key in base if key not in deleted and found[key] != base[key]}
+    base = max(versions, key=likeness)
+    changed = [short_id for short_id in base if found.get(short_id) != base[short_id]]
+    deleted = [
+        short_id
+        for short_id in changed
+        if (_is_void(texts[short_id]) if short_id in texts else short_id not in body)
+    ]
+    reworded = {key: texts[key] for key in changed if key in texts and key not in deleted}
     return Edits(deleted, reworded, added)
 
 
 def _items(body: str) -> tuple[dict[str, str], list[str]]:
-    """The texts of the list's items: by short id, and those with none."""
+    """The texts of the list items and paragraphs: by short id, and those with none."""
     texts, others = {}, []
-    for item in (" ".join(match[1].split()) for match in _ITEM.finditer(body)):
-        if _CONVERSATION.match(item):
+    for block in _BREAK.split(body):
+        item = " ".join(re.sub(rf"\A{_BULLET}", "", block.lstrip("\n")).split())
+        if _CONVERSATION.match(item) or (not _ID.search(item) and _is_ours(item)):
             continue
-        if lead_in := _LEAD_IN.match(f"{item} "):
+        if lead_in := _LEAD_IN.match(item):
             item = item[lead_in.end() :]
         if marks := list(_ID.finditer(item)):
             mark = marks[-1]
             texts[mark[1]] = (item[: mark.start()] + item[mark.end() :]).strip()
-        elif item:
+        elif not _is_void(item):
             others.append(item)
     return texts, others
 
 
+def _is_ours(paragraph: str) -> bool:
+    words = content_words(paragraph)
+    is_fixed = any(len(words & content_words(each)) >= _OURS * len(words) for each in FIXED_LINES)
+    return is_fixed or paragraph.startswith("#")
+
+
+def _is_void(text: str) -> bool:
+    return not text or bool(_STRUCK_OUT.fullmatch(text))
+
+
 def _version(texts: dict[str, str]) -> Version:
-    """A formatter may wrap lines, escape characters and change emphasis. That is no edit."""
-    return {key: content_id(re.sub(r"[\s\\*_]", "", text))[:8] for key, text in texts.items()}
+    """A formatter may escape characters and change the sign of emphasis. That is no edit."""
+    plain = {key: text.replace("\\", "").replace("*", "_") for key, text in texts.items()}
+    return {key: content_id(text)[:8] for key, text in plain.items()}

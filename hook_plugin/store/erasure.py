@@ -31,6 +31,14 @@ class Erasure:
             prefix,
         )
 
+    def items_that(self, holds_it: Callable[[str], bool]) -> list[str]:
+        """Cells and chunks of notes."""
+        rows = self._store.run(
+            "SELECT id, text FROM items WHERE kind = 'cell'"
+            " OR id IN (SELECT id FROM passages WHERE kind = 'file')"
+        )
+        return [item_id for item_id, text in rows if holds_it(text)]
+
     def keys_of(self, passage_id: str) -> list[str]:
         """All that a copy of it is known by."""
         fingerprint = self._store.value("SELECT fingerprint FROM passages WHERE id = ?", passage_id)

@@ -20,6 +20,7 @@ from hook_plugin.words import sentence_pieces, split_words
 
 _GAP = "[…]."
 _PHRASE = re.compile(r"[0-9]{1,5}:[0-9a-f]+")
+_TELLING_WORDS = 5
 # The assistant shows the text while it asks whether to forget it, and that is captured later.
 _ECHO = timedelta(hours=1)
 
@@ -28,7 +29,7 @@ _ECHO = timedelta(hours=1)
 class Tombstone:
     at: str
     project: str
-    # Of passages, their fingerprints, sessions and lines of notes.
+    # Of passages, their fingerprints, evidence, sessions and pieces of notes.
     ids: tuple[str, ...] = ()
     # Each as its number of words, a colon, and their checksum.
     phrases: tuple[str, ...] = ()
@@ -52,8 +53,10 @@ def session_key(session: str) -> str:
     return content_id("session", session)
 
 
-def line_key(note_name: str, line: str) -> str:
-    return content_id("line", note_name, line.strip())
+def piece_key(note_name: str, piece: str) -> str:
+    """A short one may mean something else in another note. A long one is known in any."""
+    words = words_of(piece)
+    return content_id("piece", note_name if len(words) < _TELLING_WORDS else "", *words)
 
 
 def phrase_key(words: Sequence[str]) -> str:
@@ -88,6 +91,9 @@ class Tombstones:
         except FileNotFoundError:
             return cls([])
         return _read(home, status.st_size, status.st_mtime_ns)
+
+    def of(self, project: Project) -> "Tombstones":
+        return Tombstones(entry for entry in self.entries if entry.project == project.id)
 
     def cover(self, project: Project, passage: Passage, fingerprint: str | None = None) -> bool:
         keys = (passage.id, fingerprint, session_key(passage.source.session or ""))

@@ -11,14 +11,14 @@ from hook_plugin.errors import NoteError
 from hook_plugin.home import Home
 from hook_plugin.learn.notes import dating
 from hook_plugin.learn.notes.candidates import candidates_in, evidence_for, statement_of
+from hook_plugin.learn.notes.reading import servable_text
 from hook_plugin.learn.notes.shelf import NoteFile, Shelf, stamp_of
 from hook_plugin.records import Origin, Passage, Source, Step, TurnKind, content_id
 from hook_plugin.sources.notes.parsing import Parsed, parse
-from hook_plugin.sources.notes.text import read_text, visible
 from hook_plugin.store.notes import Candidate, Entry
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
-from hook_plugin.store.tombstones import Tombstones, line_key
+from hook_plugin.store.tombstones import Tombstones
 
 # A second write within the file system's clock tick would leave the same stamp.
 _SETTLED_SECONDS = 2
@@ -47,7 +47,7 @@ class Indexer:
     def __init__(
         self, home: Home, registry: Registry, store: Store, renamed_from: Sequence[str]
     ) -> None:
-        self._home = home
+        self._forgotten = Tombstones.load(home).of(store.project)
         self._registry = registry
         self._store = store
         self._elsewhere = Past(store, renamed_from)
@@ -91,7 +91,7 @@ class Indexer:
         entry = Entry(str(note.path), note.name, note.stamp if is_settled else "")
         known = self._store.notes.under(note.path).get(entry.path)
         try:
-            text = visible(self._without_forgotten(note, read_text(note.path)))
+            text = servable_text(note, self._forgotten)
         except NoteError as error:
             entry = replace(entry, problem=f"skipped: {error}")
             return Reading(note, entry, is_changed=not known or bool(known.digest))
@@ -100,14 +100,6 @@ class Indexer:
             return Reading(note, replace(entry, problem=known.problem), is_changed=False)
         parsed = parse(text)
         return Reading(note, replace(entry, problem=parsed.warning), True, parsed)
-
-    def _without_forgotten(self, note: NoteFile, text: str) -> str:
-        """From our own notes they were deleted, so there they are written anew."""
-        forgotten = Tombstones.load(self._home).ids
-        if note.is_ours or not forgotten:
-            return text
-        lines = text.split("\n")
-        return "\n".join("" if line_key(note.name, line) in forgotten else line for line in lines)
 
     def _replace(self, reading: Reading, changed_at: float) -> None:
         past = Past(self._store, [reading.entry.path])
@@ -140,9 +132,11 @@ class Indexer:
 
     def _drop_chunks(self, chunks: Sequence[str]) -> None:
         for chunk in chunks:
-            self._store.evidence.withdraw(
-                [said.id for said in self._store.evidence.in_passage(chunk)]
-            )
+            for said in self._store.evidence.in_passage(chunk):
+                # A correction of a sentence goes when the sentence does.
+                others = [each for each in self._store.evidence.behind(said.id) if each != said]
+                orphans = others if all(each.corrects for each in others) else []
+                self._store.evidence.withdraw(each.id for each in (*orphans, said))
             self._store.notes.drop_chunk(chunk)
             self._store.supersession.reconsider_completions(chunk)
 

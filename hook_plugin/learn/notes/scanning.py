@@ -8,13 +8,18 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
+from hook_plugin import client
 from hook_plugin.home import Home
 from hook_plugin.learn.notes.shelf import NoteFile, Shelf
+from hook_plugin.sources.notes.files import MAX_NOTE_BYTES
 from hook_plugin.store.notes import Entry
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
 
 _NOTES_PER_COMMIT = 40
+_BYTES_PER_COMMIT = 20_000
+# A cautious guess, by which a caller with a deadline leaves a large note to the daemon.
+_BYTES_PER_SECOND = 150_000
 
 
 def scan(
@@ -44,12 +49,32 @@ def scan(
         from hook_plugin.learn.notes.indexer import Indexer
 
         indexer = Indexer(home, registry, store, renamed_from=gone if stale else [])
-        for start in range(0, len(stale), _NOTES_PER_COMMIT):
-            if start and time.monotonic() > deadline:
-                break
-            yield indexer.read(stale[start : start + _NOTES_PER_COMMIT])
+        is_left_over = False
+        for batch in _batches(stale):
+            if _cost(batch) / _BYTES_PER_SECOND > deadline - time.monotonic():
+                is_left_over = True
+            else:
+                yield indexer.read(batch)
+        if is_left_over:
+            client.wake(str(home.path))
         for start in range(0, len(gone), _NOTES_PER_COMMIT):
             yield indexer.drop(gone[start : start + _NOTES_PER_COMMIT], shelf)
+
+
+def _batches(notes: Sequence[NoteFile]) -> Iterator[list[NoteFile]]:
+    batch: list[NoteFile] = []
+    for note in notes:
+        if batch and (len(batch) == _NOTES_PER_COMMIT or _cost([*batch, note]) > _BYTES_PER_COMMIT):
+            yield batch
+            batch = []
+        batch.append(note)
+    if batch:
+        yield batch
+
+
+def _cost(notes: Sequence[NoteFile]) -> int:
+    """One that is too large is refused unread."""
+    return sum(note.size for note in notes if note.size <= MAX_NOTE_BYTES)
 
 
 def _differs(note: NoteFile, entry: Entry | None) -> bool:

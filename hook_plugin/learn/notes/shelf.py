@@ -21,6 +21,7 @@ _CLAUDES_MEMORY = re.compile(r"/projects/-[^/]*/memory/")
 class NoteFile:
     path: Path
     stamp: str
+    size: int
     modified: float
     # The same on every machine, as far as can be.
     name: str
@@ -86,7 +87,9 @@ class Shelf:
         if name[0] == "/" and name.startswith(users := os.path.expanduser("~/")):
             name = f"~/{name.removeprefix(users)}"
         is_for_memory = is_ours or name.startswith(f"{REPOSITORY_NOTES}/")
-        return NoteFile(path, stamp_of(status), status.st_mtime, name, is_ours, is_for_memory)
+        return NoteFile(
+            path, stamp_of(status), status.st_size, status.st_mtime, name, is_ours, is_for_memory
+        )
 
 
 def stamp_of(status: os.stat_result) -> str:

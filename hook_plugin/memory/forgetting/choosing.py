@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-from hook_plugin.errors import HookmemError
-from hook_plugin.memory.forgetting.plan import Plan
+from hook_plugin.errors import HookmemError, NoteError
+from hook_plugin.memory.forgetting.plan import Plan, pieces_in
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.records import EVERYWHERE, SHORT_ID_LENGTH, Cell, Item, Origin, Passage, Topic
 from hook_plugin.sources.notes.text import read_text
@@ -56,6 +57,8 @@ def for_words(workspace: Workspace, words: str) -> Plan:
         for passage in Erasure(store).passages():
             if plan.wording.has_the_words(_said_in(passage)):
                 _add_match(plan, store, passage)
+        for path in store.notes.under():
+            plan.part(store).cut(path, _with_the_words(plan, path))
     plan.add_echoes()
     return plan
 
@@ -131,13 +134,22 @@ def _said_in(passage: Passage) -> str:
 
 
 def _add_match(plan: Plan, store: Store, passage: Passage) -> None:
-    """Its cells that do not hold the words stay. Of a note, only the lines that do are taken."""
+    """Its cells that do not hold the words stay. Of a note, only the sentences that do go."""
     path, span = passage.source.path, passage.source.lines
     if not (path and span):
         plan.part(store).erased[passage.id] = passage
-        return
-    lines = dict(enumerate(read_text(Path(path)).split("\n"), start=1))
-    whole = [at for at, line in lines.items() if plan.wording.has_the_words(line)]
-    own = range(span[0], span[1] + 1)
-    some = [at for at in own if plan.wording.has_the_words(lines.get(at, ""), every=False)]
-    plan.part(store).cut(path, whole if any(at <= span[1] for at in whole) else some)
+    elif not any(at <= span[1] for at, _ in _with_the_words(plan, path)):
+        some = (
+            each
+            for each in pieces_in(path, span)
+            if plan.wording.has_the_words(each[1], every=False)
+        )
+        plan.part(store).cut(path, some)
+
+
+def _with_the_words(plan: Plan, path: str) -> list[tuple[int, str]]:
+    """In its front matter too, which is in no chunk."""
+    with suppress(NoteError, FileNotFoundError):
+        if plan.wording.has_the_words(read_text(Path(path))):
+            return [each for each in pieces_in(path) if plan.wording.has_the_words(each[1])]
+    return []

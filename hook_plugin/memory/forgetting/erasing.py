@@ -1,6 +1,5 @@
 """Carry out a plan. Tombstones come first, so that after a crash nothing can return unseen."""
 
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,9 +12,10 @@ from hook_plugin.memory.forgetting.plan import NoteCut, Part, Plan
 from hook_plugin.memory.sections import rewrite_sections
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.records import moment_after
+from hook_plugin.sources.notes.cutting import cut
 from hook_plugin.sources.notes.text import read_text
 from hook_plugin.store.erasure import Erasure
-from hook_plugin.store.tombstones import Tombstone, bury, line_key, phrase_key, session_key
+from hook_plugin.store.tombstones import Tombstone, bury, phrase_key, piece_key, session_key
 from hook_plugin.textfile import TextFile, write_atomically
 
 
@@ -25,6 +25,8 @@ class Outcome:
     still_retired: list[str] = field(default_factory=list)
     # Files that are not ours to change, or could not be changed.
     still_in: list[str] = field(default_factory=list)
+    # Cells and chunks of notes that say it too, among other things or for all projects.
+    still_said: list[str] = field(default_factory=list)
 
 
 def carry_out(workspace: Workspace, plan: Plan) -> Outcome:
@@ -35,8 +37,8 @@ def carry_out(workspace: Workspace, plan: Plan) -> Outcome:
     stores = Stores(home, registry)
     # The embedder's lock too, or a vector of the text could be cached just after the wipe.
     with stores.lock("embed"), stores.unit():
-        for path, cut in (entry for part in parts for entry in part.notes.items()):
-            if read_text(Path(path)) != cut.text:
+        for path, taken in (entry for part in parts for entry in part.notes.items()):
+            if read_text(Path(path)) != taken.text:
                 raise HookmemError(f"{path} has just changed. Nothing was erased; run this again.")
         bury(home, filter(None, (_tombstone(part, shelves[part.store.project]) for part in parts)))
         for file in plan.files:
@@ -45,9 +47,9 @@ def carry_out(workspace: Workspace, plan: Plan) -> Outcome:
             shelf = shelves[part.store.project]
             registry.mark(shelf.project, settled_for="")
             outcome.still_retired += _erase(plan, part)
-            for path, cut in part.notes.items():
+            for path, taken in part.notes.items():
                 if shelf.ours.holds(Path(path)):
-                    _delete_lines(Path(path), cut)
+                    _cut_from_file(Path(path), taken)
                 else:
                     outcome.still_in.append(path)
                 part.store.notes.outdate(path)
@@ -59,6 +61,8 @@ def carry_out(workspace: Workspace, plan: Plan) -> Outcome:
             Erasure(part.store).wipe()
     for part in parts:
         follow_up(home, part.store.project, list(part.notes))
+    for store in workspace.own_stores():
+        outcome.still_said += Erasure(store).items_that(plan.wording.is_in)
     return outcome
 
 
@@ -66,9 +70,9 @@ def _tombstone(part: Part, shelf: Shelf) -> Tombstone | None:
     erasure = Erasure(part.store)
     ids = [key for each in {*part.erased, *part.trimmed} for key in erasure.keys_of(each)]
     ids += map(session_key, part.sessions)
-    for path, cut in part.notes.items():
+    for path, taken in part.notes.items():
         for note in shelf.walk(Path(path)).values():
-            ids += (line_key(note.name, line) for line in cut.by_number.values())
+            ids += (piece_key(note.name, piece) for _, piece in taken.pieces)
     ids += part.evidence
     phrases = tuple(sorted({phrase_key(each) for each in part.phrases}))
     if not (ids or phrases or part.everything):
@@ -90,11 +94,13 @@ def _erase(plan: Plan, part: Part) -> list[str]:
         return erasure.withdraw({said.id for said in beside if said.passage in passages})
 
 
-def _delete_lines(path: Path, cut: NoteCut) -> None:
+def _cut_from_file(path: Path, pieces: NoteCut) -> None:
     document = TextFile.read(path)
-    lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", document.text)
-    rest = "".join(line for number, line in enumerate(lines, start=1) if number not in cut.lines)
-    if rest.strip():
-        write_atomically(path, document.encode(rest))
-    else:
+    rest = cut(pieces.text, lambda *piece: piece in pieces.pieces, keep_lines=False)
+    if not rest.strip():
         path.unlink()
+        return
+    rest = rest.replace("\n", document.newline)
+    write_atomically(
+        path, rest.encode() if document.encoding == "latin-1" else document.encode(rest)
+    )

@@ -6,62 +6,36 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from hook_plugin.records import Cell, Item, Origin, Passage, Project, Said, Speaker, Step
+from hook_plugin.memory.forgetting.wording import Wording
+from hook_plugin.records import (
+    EVERYWHERE,
+    Cell,
+    Item,
+    Origin,
+    Passage,
+    Project,
+    Said,
+    Speaker,
+    Step,
+)
+from hook_plugin.sources.notes.cutting import pieces_of
 from hook_plugin.sources.notes.text import read_text
 from hook_plugin.store.erasure import Erasure
 from hook_plugin.store.store import Store
 from hook_plugin.store.tombstones import without, words_of
-from hook_plugin.words import content_words, gist_of, index_text, sentence_pieces, stem
+from hook_plugin.words import content_words, gist_of
 
-# A shorter statement's words come together by chance, so it must stand word for word.
-_TELLING_WORDS = 4
-_FENCE = re.compile(r"\s*(?:```|~~~)")
-
-
-class Wording:
-    """Knows a forgotten statement where it is quoted or restated."""
-
-    def __init__(self) -> None:
-        self.phrases: set[tuple[str, ...]] = set()
-        self._gists: set[frozenset[str]] = set()
-        self._all_of: set[str] = set()
-
-    def add_statement(self, text: str) -> list[tuple[str, ...]]:
-        sentences = [each for each in sentence_pieces(text) if len(content_words(each)) > 1]
-        phrases = [tuple(words_of(each)) for each in sentences]
-        self.phrases.update(phrases)
-        gists = (frozenset(gist_of(each).words) for each in sentences)
-        self._gists.update(gist for gist in gists if len(gist) >= _TELLING_WORDS)
-        return phrases
-
-    def add_words(self, words: str) -> None:
-        self._all_of = {stem(word) for word in words_of(words)}
-
-    def has_the_words(self, text: str, every: bool = True) -> bool:
-        found = self._all_of & {stem(word) for word in words_of(index_text(text))}
-        return bool(found) and (found == self._all_of or not every)
-
-    def is_in_sentence(self, sentence: str) -> bool:
-        spaced = f" {' '.join(words_of(sentence))} "
-        if any(f" {' '.join(phrase)} " in spaced for phrase in self.phrases):
-            return True
-        return any(gist.issubset(gist_of(sentence).words) for gist in self._gists)
-
-    def is_in(self, text: str) -> bool:
-        return self.has_the_words(text) or any(map(self.is_in_sentence, sentence_pieces(text)))
+_LINK_TARGET = re.compile(r"\]\([^()]*\)")
+# Less than this of a statement was found in its lines, so their markup hides it.
+_FOUND = 0.7
 
 
 @dataclass(slots=True)
 class NoteCut:
-    """Lines of a note, by number."""
+    """Pieces of a note, each with the number of its line."""
 
     text: str
-    lines: set[int] = field(default_factory=set)
-
-    @property
-    def by_number(self) -> dict[int, str]:
-        every = self.text.split("\n")
-        return {number: every[number - 1] for number in sorted(self.lines)}
+    pieces: set[tuple[int, str]] = field(default_factory=set)
 
 
 @dataclass(slots=True)
@@ -88,14 +62,22 @@ class Part:
             if self.evidence.keys() >= set(self.store.evidence.of(cell.id))
         ]
 
-    def cut(self, path: str, lines: Iterable[int]) -> None:
-        """Fences stay, or the rest of the note would turn into code."""
-        cut = self.notes.get(path) or NoteCut(read_text(Path(path)))
-        every = dict(enumerate(cut.text.split("\n"), start=1))
-        texts = {number: every.get(number, "") for number in lines}
-        cut.lines |= {at for at, text in texts.items() if words_of(text) and not _FENCE.match(text)}
-        if cut.lines:
-            self.notes[path] = cut
+    def cut(self, path: str, pieces: Iterable[tuple[int, str]]) -> None:
+        if chosen := set(pieces):
+            self.notes.setdefault(path, NoteCut(read_text(Path(path)))).pieces |= chosen
+
+    def cut_sentence(self, said: Said) -> None:
+        """The rest of its paragraph stays."""
+        path, candidates = said.source.path or "", self.store.notes.candidates(said.passage)
+        words = next((words_of(each.words) for each in candidates if each.id == said.id), [])
+        every = pieces_in(path, said.source.lines)
+        spelled = {piece: words_of(_LINK_TARGET.sub("", piece)) for _, piece in every}
+        own = [
+            each for each in every if f" {' '.join(spelled[each[1]])} " in f" {' '.join(words)} "
+        ]
+        is_alone = sum(each.lines == said.source.lines for each in candidates) == 1
+        is_found = sum(len(spelled[piece]) for _, piece in own) >= _FOUND * len(words)
+        self.cut(path, own if own and (is_found or not is_alone) else every)
 
 
 class Plan:
@@ -132,16 +114,19 @@ class Plan:
         ]
 
     @property
-    def note_lines(self) -> dict[str, dict[int, str]]:
+    def note_pieces(self) -> dict[str, list[tuple[int, str]]]:
         cuts = (entry for part in self.parts.values() for entry in part.notes.items())
-        return {path: cut.by_number for path, cut in cuts}
+        return {path: sorted(cut.pieces) for path, cut in cuts}
 
     def to_json(self) -> dict[str, Any]:
         return {
             "results": [item.to_json() for item in (*self.cells, *self.passages)],
             "trimmed": self.trimmed,
             "notes": [
-                *({"path": path, "lines": list(lines)} for path, lines in self.note_lines.items()),
+                *(
+                    {"path": path, "lines": sorted(dict(pieces))}
+                    for path, pieces in self.note_pieces.items()
+                ),
                 *({"path": str(path), "lines": None} for path in self.files),
             ],
         }
@@ -152,7 +137,11 @@ class Plan:
                 sentence
             )
 
-        return tuple(replace(step, text=without(step.text, goes)) for step in passage.steps)
+        def rest(step: Step) -> Step:
+            names_it = not words.isdisjoint(content_words(Path(step.path).stem))
+            return replace(step, text=without(step.text, goes), path="" if names_it else step.path)
+
+        return tuple(map(rest, passage.steps))
 
     def add_cell(self, store: Store, cell_id: str, homes: Iterable[Store]) -> None:
         """`homes` are the stores that may hold its passages.
@@ -165,7 +154,7 @@ class Plan:
         for said in evidence:
             part.evidence[said.id] = said
             if said.source.path and said.source.lines:
-                part.cut(said.source.path, range(said.source.lines[0], said.source.lines[1] + 1))
+                part.cut_sentence(said)
                 continue
             for home in homes:
                 if not (passage := home.passages.get(said.passage)):
@@ -181,8 +170,9 @@ class Plan:
     def add_passage(self, store: Store, passage: Passage, shared: Store | None) -> None:
         """With all that was learned from it alone."""
         if passage.source.path and passage.source.lines:
-            first, last = passage.source.lines
-            self.part(store).cut(passage.source.path, range(first, last + 1))
+            self.part(store).cut(
+                passage.source.path, pieces_in(passage.source.path, passage.source.lines)
+            )
         else:
             self.part(store).erased[passage.id] = passage
         for holder in filter(None, (store, shared)):
@@ -190,17 +180,33 @@ class Plan:
                 self.part(holder).evidence[said.id] = said
 
     def add_echoes(self) -> None:
-        """Call last: the other passages that quote or restate a cell that goes."""
+        """Call last: cells in the very same words, and the passages that restate one that goes."""
         for part in self.parts.values():
             for cell in part.cells:
                 for said in part.store.evidence.behind(cell.id):
-                    part.phrases += self.wording.add_statement(said.statement.text)
-        for part in self.parts.values() if self.wording.phrases else ():
-            erasure = Erasure(part.store)
+                    part.phrases += self.wording.add_statement(_own_words(part.store, said))
+        for part in list(self.parts.values()) if self.wording.phrases else ():
+            store, erasure = part.store, Erasure(part.store)
+            # A preference for all projects has its passages elsewhere, and is named instead.
+            for cell in store.cells.newest(0, history=True) if store.project != EVERYWHERE else ():
+                evidence = store.evidence.behind(cell.id) if self.wording.is_in(cell.text) else []
+                if any(self.wording.is_all_of(_own_words(store, said)) for said in evidence):
+                    self.add_cell(store, cell.id, [store])
             for passage in erasure.passages():
+                was_said = passage.source.kind in (Origin.CONVERSATION, Origin.COMMIT)
                 text = f"{passage.text}\n{erasure.what_was_made_of(passage.id)}"
-                if passage.source.kind in (
-                    Origin.CONVERSATION,
-                    Origin.COMMIT,
-                ) and self.wording.is_in(text):
+                if was_said and self.wording.is_in(text):
                     part.trimmed.setdefault(passage.id, set())
+
+
+def pieces_in(path: str, span: tuple[int, int] | None = None) -> list[tuple[int, str]]:
+    """Of these lines of a note, or of all."""
+    lines = list(enumerate(read_text(Path(path)).split("\n"), start=1))
+    lines = lines[span[0] - 1 : span[1]] if span else lines
+    return [(number, piece) for number, line in lines for piece in pieces_of(line)]
+
+
+def _own_words(store: Store, said: Said) -> str:
+    """Without the heading that a note's cell has in front."""
+    candidates = store.notes.candidates(said.passage)
+    return next((each.words for each in candidates if each.id == said.id), said.statement.text)

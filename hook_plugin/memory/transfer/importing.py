@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 
@@ -16,10 +17,11 @@ from hook_plugin.memory.sections import rewrite_sections
 from hook_plugin.memory.transfer.lines import Contents, NoteRecord
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.records import EVERYWHERE, Passage, Project
+from hook_plugin.sources.notes.cutting import cut
 from hook_plugin.sources.notes.text import read_text
 from hook_plugin.store.archive import CellRecord, PassageRecord, Record, Restoring
 from hook_plugin.store.places import project_like
-from hook_plugin.store.tombstones import Tombstones, bury, line_key
+from hook_plugin.store.tombstones import Tombstones, bury, piece_key
 from hook_plugin.textfile import write_atomically
 
 
@@ -31,6 +33,8 @@ class Imported:
     notes: int = 0
     # Passages that were left out, since they were forgotten here.
     forgotten: int = 0
+    # Cells that are here, and were forgotten where the export was made. An import erases nothing.
+    forgotten_there: list[str] = field(default_factory=list)
 
 
 def import_all(workspace: Workspace, exported: list[Contents], into_own: bool) -> list[Imported]:
@@ -62,6 +66,9 @@ def _import(
 ) -> Imported:
     home, registry = workspace.home, workspace.registry
     done = Imported(project.root)
+    if known := workspace.store(project):
+        cells = map(known.cells.of_evidence, Tombstones(contents.tombstones).ids)
+        done.forgotten_there = sorted({cell.id for cell in cells if cell})
     if not contents.notes and not contents.records:
         return done
     shelf, stores = Shelf.of(home, registry, project), Stores(home, registry)
@@ -69,7 +76,7 @@ def _import(
         store = stores.of(project)
         before = store.cells.count()
         registry.mark(project, settled_for="")
-        done.notes = sum(_put_note(shelf, note, forgotten) for note in contents.notes)
+        done.notes = sum(_put_note(shelf, note, forgotten.of(project)) for note in contents.notes)
         list(scan(home, registry, shelf))
         with store.transaction():
             restoring = Restoring(store)
@@ -106,8 +113,10 @@ def _not_forgotten(
 
 def _put_note(shelf: Shelf, note: NoteRecord, forgotten: Tombstones) -> bool:
     """Notes mostly grow at the end. Where the two differ otherwise, both are kept."""
-    lines = note.text.split("\n")
-    text = "\n".join(line for line in lines if line_key(note.name, line) not in forgotten.ids)
+    wiped = (datetime.fromisoformat(each.at) for each in forgotten.entries if each.everything)
+    if any(note.modified <= moment.timestamp() for moment in wiped):
+        return False
+    text = cut(note.text, lambda _, piece: piece_key(note.name, piece) in forgotten.ids, False)
     first = own_note(shelf, note.name)
     copies = (first.with_stem(f"{first.stem} (imported {number})") for number in count(1))
     path: Path = first

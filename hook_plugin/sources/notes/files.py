@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+MAX_NOTE_BYTES = 2 * 1024 * 1024
+
 _SUFFIXES = (".md", ".markdown", ".mdx")
 _INSTALLED = frozenset({"node_modules", "site-packages", "venv"})
 _WILDCARD = re.compile(r"[*?]")

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from hook_plugin.errors import NoteError
 from hook_plugin.sources.notes.echoes import without_echoes
+from hook_plugin.sources.notes.files import MAX_NOTE_BYTES
 from hook_plugin.sources.scrub import scrub_document
 from hook_plugin.textfile import decode
-
-MAX_NOTE_BYTES = 2 * 1024 * 1024
 
 _CONTROL = re.compile(r"[\x01-\x07\x0e-\x19\x1c-\x1f]")
 _NOT_A_FILE = "not a regular file; put a markdown file in its place"
