@@ -135,6 +135,8 @@ def anchors_in(tmp_path_factory):
         ("TTL_SECONDS is 5 minutes.", {"TTL_SECONDS=5 minutes"}),
         ("LOG_LEVEL defaults to INFO.", {"LOG_LEVEL=INFO"}),
         ("In config.yaml the cache port is 1.", {"config.yaml", "port=1"}),
+        ("MAX_RETRIES was set to 7; never raise it.", {"MAX_RETRIES=7"}),
+        ("See `app/csv.py::parse_row`.", {"app/csv.py", "parse_row"}),
         # The value is not the code's, or is not said to be.
         ("MAX_RETRIES is 3.", {"MAX_RETRIES"}),
         ("MAX_RETRIES must be at least 7.", {"MAX_RETRIES"}),
@@ -153,6 +155,9 @@ def anchors_in(tmp_path_factory):
         ("Remove old_fetch, parse_row and read_all from csv.py.", {"app/csv.py"}),
         ("old_fetch should not be used.", set()),
         ("`old_fetch` is slow, so we will delete it.", set()),
+        ("Do not import from legacy.py, and no more calls to old_fetch.", set()),
+        ("fetchUser replaced old_fetch.", {"fetchUser"}),
+        ("Don't forget to call flush() to remove stale rows.", {"flush"}),
         ("Never delete legacy.py.", {"app/legacy.py"}),
         ("Never call flush() without the lock.", {"flush"}),
         ("Don't edit csv.py by hand.", {"app/csv.py"}),
@@ -305,6 +310,15 @@ def test_a_name_is_followed_to_another_file_but_not_to_a_namesake(repo):
     assert fact.check() == ("parsing.py", "")
 
 
+def test_a_name_that_its_file_passes_on_is_still_there(repo):
+    repo.commit({"csv.py": CSV})
+    fact = repo.say("parse_row splits.")
+    repo.commit({"csv.py": "import fastcsv\n"})
+    assert "gone" in fact.check()[1]
+    repo.commit({"csv.py": "import fastcsv\nparse_row = fastcsv.parse_row\n"})
+    assert fact.check() == ("csv.py", "")
+
+
 def test_a_method_belongs_to_its_class_and_the_bases_of_that(repo):
     method = "    def total(self): ...\n"
     repo.commit({"shop.py": f"class Cart:\n{method}class Bill:\n{method}"})
@@ -387,6 +401,10 @@ def test_what_cannot_be_read_is_no_reason_for_doubt(repo, tmp_path):
     for content in (b"\0MAX_RETRIES = 1", b"MAX_RETRIES = 1\n" + b"#" * 9_000_000):
         repo.commit({"retry.py": content})
         assert value.check() == ("retry.py", "")
+
+    symbol = repo.say("parse_row splits.")
+    repo.commit({"csv.py": CSV.replace("parse_row", "other"), "all.py": CSV + "#" * 2_000_000})
+    assert symbol.check() == ("csv.py", "")
 
     head = repo.commit({"retry.py": "MAX_RETRIES = 1\n", "csv.py": None, "new.py": CSV + "#"})
     repo.git("config", "uploadpack.allowFilter", "true")

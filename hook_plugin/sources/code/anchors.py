@@ -84,10 +84,7 @@ class Code:
     ) -> bool:
         path, old, new = edit
         if anchor.kind != "path":
-            lookout = Lookout(self._objects, anchor)
-            if path in trail and any(e and self._objects.content(e) is None for e in (old, new)):
-                return True
-            return lookout.in_file(path, old) != lookout.in_file(path, new)
+            return Lookout(self._objects, anchor).notices(edit, is_on_trail=path in trail)
         if old and new and not is_by_content:
             return False
         return any(

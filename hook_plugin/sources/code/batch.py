@@ -6,14 +6,10 @@ import subprocess
 from contextlib import suppress
 
 from hook_plugin.git import Git, GitUnavailable
-from hook_plugin.sources.code.records import Unreadable
+from hook_plugin.sources.code.records import Oversized, Unreadable
 
 # Beyond this, a new process costs less than reading past an unwanted object.
 _MOST_BYTES_SKIPPED = 8_000_000
-
-
-class Oversized(Unreadable):
-    """The object is there, but larger than was asked for."""
 
 
 class Batch:

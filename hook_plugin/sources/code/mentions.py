@@ -1,7 +1,7 @@
 """The paths, names and values that a statement seems to name. Whether they exist is not asked."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hook_plugin.sources.code.stance import NAME, is_asserted, is_unwanted
 from hook_plugin.sources.code.terms import Name, Term, could_be_path, name_in, terms_in
@@ -9,7 +9,7 @@ from hook_plugin.sources.code.values import NUMBER_WORDS, SWITCHES, UNITS
 from hook_plugin.words import STOP_WORDS, wordset
 
 _LONGEST_STATEMENT = 4000
-_MOST_MENTIONS = 24
+_MOST_MENTIONS = 40
 _CODE_NOUNS = wordset("""
     function method class constant variable struct enum trait macro decorator fixture interface
 """)
@@ -20,6 +20,9 @@ _GIVES_VALUE = re.compile(
     r"(?:[=:]|\b(?:is|are|equals|be|to|at|of|as|stays|remains|now|still|currently|uses|holds))"
     r"[\s`]*$"
 )
+_EQUALS = re.compile(" ?=")
+_KEY_IN_FILE = re.compile(r" ?[=:]| (?:is|in|setting|key|option|defaults|(?:to|at|of) \W?\d+)\b")
+_LIST = re.compile(r" (?:=|is|are|is set to) (\[[^\[\]\n]{1,200}\])")
 _NUMBER = re.compile(r"-?\.?\d[\w.,%+-]*")
 _SENTENCE_END = re.compile(r"[.!?;]\s|\n")
 _ASSIGNED = re.compile(r"(?::[ \w\[\]]{1,30})? ?(?::?=|:) ?([^`\n=][^`\n]{0,200})`")
@@ -42,6 +45,8 @@ def mentions_in(statement: str) -> list[Mention]:
     for index, term in enumerate(terms):
         if mention := _mention(text, terms, index, has_path):
             found[term] = mention
+        if len(found) == _MOST_MENTIONS:
+            break
     named = [term for term, each in found.items() if each.paths or _is_clear(each)]
     plain = _plain(text, named)
     mentions = []
@@ -50,15 +55,18 @@ def mentions_in(statement: str) -> list[Mention]:
         if is_unwanted(plain, start, end):
             continue
         values = _values(text, plain, term, terms, named) if mention.name else ()
-        if term in named or values or (mention.name and mention.name.word.isupper()):
-            mentions.append(
-                Mention(mention.paths, mention.name, values, mention.is_marked, mention.is_key)
-            )
-    return list(dict.fromkeys(mentions))[:_MOST_MENTIONS]
+        if term in named or values or _is_constant(mention.name):
+            mentions.append(replace(mention, values=values))
+    return list(dict.fromkeys(mentions))
 
 
 def _is_clear(mention: Mention) -> bool:
     return mention.name is not None and (mention.is_marked or mention.name.is_distinctive)
+
+
+def _is_constant(name: Name | None) -> bool:
+    """Shorter words in capitals are mostly acronyms."""
+    return name is not None and name.word.isupper() and len(name.word) > 4
 
 
 def _mention(text: str, terms: list[Term], index: int, has_path: bool) -> Mention | None:
@@ -74,17 +82,16 @@ def _mention(text: str, terms: list[Term], index: int, has_path: bool) -> Mentio
     is_called = (is_the and after in _CODE_NOUNS) or (
         before in _CODE_NOUNS and (term.mark != "word" or term.text[0].isupper())
     )
+    is_called |= (
+        before in ("named", "called") and _neighbour(text, terms, index - 1, -1) in _CODE_NOUNS
+    )
     is_marked = term.mark == "code" or name.is_call or is_called
     if name.word in ("main", "master") and not (name.is_call or is_called or name.owner):
-        return None
+        is_marked = False  # the branch
     mention = Mention(paths, name, (), is_marked, not _KEY_NOUNS.isdisjoint((before, after)))
-    is_constant = name.word.isupper() and len(name.word) > 3
-    # An ordinary word can be a key, where the statement gives both its file and its value.
-    is_set = text[term.end :].lstrip(" ").startswith("=") or (
-        has_path
-        and re.match(r":| (?:is|to|at|of|in|setting|key|option|defaults)\b", text[term.end :])
-    )
-    return mention if paths or _is_clear(mention) or is_constant or is_set else None
+    # An ordinary word can be a key, where the statement gives its value, and its file or an "=".
+    is_set = (_KEY_IN_FILE if has_path or name.word.isupper() else _EQUALS).match(text, term.end)
+    return mention if paths or _is_clear(mention) or _is_constant(name) or is_set else None
 
 
 def _neighbour(text: str, terms: list[Term], index: int, side: int) -> str:
@@ -125,6 +132,8 @@ def _values(
     if is_in_code and (assigned := _ASSIGNED.match(text, name.end)):
         is_meant = is_asserted(plain, name.start, assigned.start(1), assigned.end())
         return (assigned[1].strip(" ;,"),) if is_meant else ()
+    if listed := _LIST.match(text, name.end):
+        return (listed[1],) if is_asserted(plain, name.start, *listed.span(1)) else ()
     position = terms.index(name)
     values = []
     for side in (terms[position + 1 : position + 16], terms[max(0, position - 8) : position][::-1]):
@@ -136,7 +145,10 @@ def _values(
             if value and is_asserted(plain, name.start, term.start, term.end):
                 values.append(value)
             if term in named and name_in(term) and not could_be_path(term):
-                break
+                # What stands between an earlier name and this one belongs to the earlier.
+                return tuple(values) if term.start > name.start else ()
+        if values:
+            break
     return tuple(values)
 
 
@@ -147,7 +159,9 @@ def _value(text: str, term: Term, *, is_after: bool) -> str:
         unit = re.match(r" [a-zA-Z]{1,12}\b", text[term.end : term.end + 14])
         return term.text + (unit[0] if unit and unit[0][1:].lower() in UNITS else "")
     lower = term.text.lower()
-    if lower in ("true", "false", "enabled", "disabled") or (term.mark == "code" and not is_after):
+    if lower in ("true", "false", "enabled", "disabled") or (
+        term.mark == "code" and not is_after and not could_be_path(term)
+    ):
         return term.text
     is_given = is_after and _GIVES_VALUE.search(text[max(0, term.start - 20) : term.start])
     is_word = lower in SWITCHES or lower in NUMBER_WORDS or lower not in STOP_WORDS

@@ -6,7 +6,7 @@ from hook_plugin.sources.code.dialects import stem_of
 from hook_plugin.sources.code.history import History
 from hook_plugin.sources.code.objects import Objects
 from hook_plugin.sources.code.places import Lookout, Place, Sighting
-from hook_plugin.sources.code.records import ANY_SCOPE
+from hook_plugin.sources.code.records import ANY_SCOPE, Oversized
 from hook_plugin.sources.code.source import Role
 
 # Beyond this, git finds the files that have a name sooner than we read them all.
@@ -45,6 +45,8 @@ class Moves:
 
         best = max(filter(is_heir, arrived), key=fitness, default=None)
         if best is None:
+            if is_one_step and self._went_into_large_file(before, after):
+                raise Oversized(place.path)
             return None
         return Place(best.place.path, ANY_SCOPE) if place.scope == ANY_SCOPE else best.place
 
@@ -58,6 +60,14 @@ class Moves:
         name = self.lookout.anchor.name
         is_common = name.isalpha() and name.islower() and old.scope in ("", ANY_SCOPE)
         return is_same_scope and (not is_common or stem_of(old.path) == stem_of(new.place.path))
+
+    def _went_into_large_file(self, before: str, after: str) -> bool:
+        name, files_with = self.lookout.anchor.name, self.objects.files_with
+        return any(
+            path in files_with(after, name) and path not in files_with(before, name)
+            for path, _, new in self.objects.changes(before, after)
+            if new and new.id in self.objects.oversized and self.lookout.may_hold(path)
+        )
 
     def _comings_and_goings(self, before: str, after: str) -> tuple[list[Sighting], list[Place]]:
         changes = self.objects.changes(before, after)

@@ -34,6 +34,8 @@ class NameSearch:
                 raise Unreadable(place.path)
             moved = self._successor(trail, commit)
             if moved is None:
+                if self._lookout.has_alias(place.path, self._objects.entry(self._head, place.path)):
+                    return Outcome(_paths(trail))
                 return Outcome(_paths(trail), gone(self._anchor, place.path, commit), commit)
             trail.append(moved)
         if any(each.holds for each in seen):

@@ -9,9 +9,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hook_plugin.git import Git
-from hook_plugin.sources.code.batch import Batch, Oversized
+from hook_plugin.sources.code.batch import Batch
 from hook_plugin.sources.code.dialects import dialect_of
-from hook_plugin.sources.code.records import Unreadable
+from hook_plugin.sources.code.records import Oversized, Unreadable
 from hook_plugin.sources.code.source import Source
 
 _MOST_FILE_BYTES = 1_000_000
@@ -48,6 +48,7 @@ class Objects:
         self._batch = Batch(git)
         self._contents: dict[str, bytes | None] = {}
         self._cached_bytes = 0
+        self.oversized: set[str] = set()
         self._commit = lru_cache(4096)(self._read_commit)
         self._tree = lru_cache(4096)(self._read_tree)
         self._source = lru_cache(128)(self._read_source)
@@ -85,6 +86,7 @@ class Objects:
             try:
                 data = self._batch.read(entry.id, "blob", _MOST_FILE_BYTES)
             except Oversized:
+                self.oversized.add(entry.id)
                 data = b"\0"
             is_text = b"\0" not in data[:8000] and not data.startswith(b"version https://git-lfs")
             self._contents[entry.id] = data if is_text else None

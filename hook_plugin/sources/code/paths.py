@@ -4,13 +4,15 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from hook_plugin.sources.code.dialects import stem_of
+from hook_plugin.sources.code.dialects import standing_of, stem_of
 from hook_plugin.sources.code.history import History
 from hook_plugin.sources.code.objects import Entry, Objects
 from hook_plugin.sources.code.reasons import Outcome, deleted, not_here
 from hook_plugin.sources.code.records import Unreadable
 
 _MOST_STEPS = 30
+_MOST_NAMESAKES = 100
+_LEAST_SHARED = 0.4  # of their words
 _WORD = re.compile(rb"\w+")
 
 
@@ -30,7 +32,8 @@ class PathSearch:
                 raise Unreadable(path)
             moved = self._moved_in(commit, path) if commit else self._name_at_fork(path)
             if not moved or moved in trail:
-                if namesake := self._namesake(path, last_seen, self.head, least_shared=0.5):
+                old = self.objects.entry(last_seen, path)
+                if namesake := self._namesake(path, commit or last_seen, self.head, old):
                     return Outcome((*trail, namesake), is_by_content=True)
                 reason = deleted(path, commit) if commit else not_here(path)
                 return Outcome(tuple(trail), reason, commit, is_by_content=True)
@@ -45,12 +48,13 @@ class PathSearch:
 
     def _moved_in(self, commit: str, path: str) -> str:
         parent = self.objects.parents(commit)[0]
-        return (
-            self._renamed(path, parent, commit)
-            or self._namesake(path, parent, commit, least_shared=0.3)
-            # It may have been copied first, and deleted only now.
-            or (self.said_at and self._renamed(path, self.said_at, commit))
-        )
+        moved = self._renamed(path, parent, commit) or self._namesake(path, parent, commit)
+        if moved or not self.said_at:
+            return moved
+        # It may have been copied first, and deleted only now.
+        copy = self._renamed(path, self.said_at, commit)
+        is_older = copy and self.objects.entry(parent, copy)
+        return copy if is_older and standing_of(copy) == standing_of(path) else ""
 
     def _name_at_fork(self, path: str) -> str:
         """For a checkout that does not have the commit that renamed it."""
@@ -66,11 +70,10 @@ class PathSearch:
             return ""
         renames = self.history.renames(before, after)
         if not entry.is_folder:
+            new = renames.get(path, "")
             # git takes any two empty files for one.
-            is_chance = self.objects.content(entry) == b"" and not self._folder_went(
-                path, before, after, renames
-            )
-            return "" if is_chance else renames.get(path, "")
+            is_chance = self.objects.content(entry) == b"" and stem_of(new) != stem_of(path)
+            return "" if is_chance else new
         files = self.objects.files_under(before, path)
         votes = Counter(
             renames[file].rsplit("/", file.count("/", len(path)))[0]
@@ -79,22 +82,20 @@ class PathSearch:
         )
         return next((new for new, count in votes.most_common(1) if 2 * count >= len(files)), "")
 
-    def _folder_went(self, path: str, before: str, after: str, renames: dict[str, str]) -> bool:
-        folder = path.rpartition("/")[0]
-        return stem_of(renames.get(path, "")) == stem_of(path) or not self.objects.entry(
-            after, folder
-        )
-
-    def _namesake(self, path: str, before: str, after: str, *, least_shared: float) -> str:
-        """A new file of the same name, for a move with more edits than git sees through."""
-        old = self.objects.entry(before, path)
+    def _namesake(self, path: str, before: str, after: str, old: Entry | None = None) -> str:
+        """A new file of the same name, for a move that git does not see as one."""
+        old = old or self.objects.entry(before, path)
+        changes = self.objects.changes(before, after)
+        alike = [each for each in changes if stem_of(each.path) == stem_of(path)][:_MOST_NAMESAKES]
+        rivals = [each.old for each in alike if each.new is None and each.path != path]
         scores = [
-            (self._shared(old, change.new), change.path)
-            for change in self.objects.changes(before, after)
-            if change.old is None and stem_of(change.path) == stem_of(path)
+            (score, each.path)
+            for each in alike
+            if each.old is None and standing_of(each.path) == standing_of(path)
+            if (score := self._shared(old, each.new)) >= _LEAST_SHARED
+            if all(self._shared(rival, each.new) < score for rival in rivals)
         ]
-        score, best = max(scores, default=(0, ""))
-        return best if score >= least_shared else ""
+        return max(scores, default=(0, ""))[1]
 
     def _shared(self, old: Entry | None, new: Entry | None) -> float:
         if old and new and (old == new or old.mode == new.mode == "160000"):

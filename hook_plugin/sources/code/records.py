@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 ANY_SCOPE = "*"
+ANY_DEFINITION = "any definition"
+ANY_USE = "any use"
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,7 +15,7 @@ class Anchor:
     value: str = ""  # as it was said
     scope: str = ANY_SCOPE  # a symbol's class, or the sections around a value, joined by dots
     # What keeps it alive: its own definition (""), one of several that the statement
-    # could mean ("any definition"), or, for a name that is defined outside, "any use".
+    # could mean (ANY_DEFINITION), or, for a name that is defined outside, ANY_USE.
     held_by: str = ""
 
 
@@ -25,9 +27,9 @@ class Finding:
     memo: str = ""  # opaque; makes the next check cheap
 
 
-ANY_DEFINITION = "any definition"
-ANY_USE = "any use"
-
-
 class Unreadable(Exception):
     """An object is missing, binary or too large, so nothing follows from it."""
+
+
+class Oversized(Unreadable):
+    """It is there, but would take too long to read."""

@@ -10,7 +10,7 @@ _CLAUSE_END = re.compile(
     rf"[;:—–()]|\s-\s|,(?!\s*(?:and |or )?{NAME}+\s*(?:,|and\b|or\b|$))"
     r"|\b(?:but|because|since|so|which|when|while|whereas|now that|then)\b"
 )
-_NOT = r"(?:\b(?:never|not|cannot|dont|no longer|nobody|no one|no new \w+|nothing)|n['’]t)\b"
+_NOT = r"(?:\b(?:never|not|cannot|dont|no longer|nobody|no one|no new|no more|nothing)|n['’]t)\b"
 _USING = (
     r"(?:us(?:e[sd]?|ing)|call\w*|import\w*|add\w*|rel(?:y|ies|ying)|depend\w*|need\w*|want\w*"
     r"|ha(?:ve|s)|referenc\w+|reintroduc\w+|bring|reach|invok\w+|includ\w+|requir\w+|commit\w*"
@@ -22,16 +22,18 @@ _REMOVING = (
     r"|(?:scrap|rip|swap|ban)(?:[pn]ed|[pn]ing)?|rid|forbid(?:den)?|(?:take|took|taken) out)"
 )
 _GONE = (
-    rf"(?:{_REMOVING}|gone|dead|obsolete|legacy|unused|outdated|discouraged|prohibited|disallowed"
+    rf"(?:{_REMOVING}(?:(?<=ed|ng|al|on|en)(?! {NAME}))|gone|dead"
+    r"|obsolete|legacy|unused|outdated|discouraged|prohibited|disallowed"
     r"|off.limits|temporary|go(?:ing|es)? away|went away|(?:must|should|can|to) go(?! \w)|became"
-    r"|becomes|now (?:called|named)|way out|(?:split|merged|turned) (?:up )?into|avoided)"
+    r"|becomes|now (?:called|named)|way out|(?:split|merged|turned) (?:up )?into|avoided"
+    r"|taken out)"
 )
 _BANS = re.compile(
-    rf"{_NOT}(?: \w+){{0,2}} {_USING}\b|\b(?:stop|quit)\w* {_USING}\b"
+    rf"(?:{_NOT}(?: (?!forget|fail)\w+){{0,2}}|\b(?:stop|quit)\w*) {_USING}\b(?: from| for| to)?"
     rf"|(?:\b(?:not|never|no|no more|than|over|old|former|legacy)(?: the)? (?={NAME}))"
     r"|\b(?:avoid\w*|instead of|rather than|in place of|(?:away|clear) (?:from|of)"
     r"|formerly|previously|used to|was (?:called|named)|replaces|supersedes|no longer)\b"
-    r"|\b(?:mov|migrat|switch|chang|renam|port|went|go|transition|upgrad|convert)\w*"
+    r"|\b(?:mov|migrat|switch|chang|renam|port|went|transition|upgrad|convert)\w*"
     rf"(?: [\w{NAME}]+){{0,4}}? (?:from|off|out of)\b"
 )
 _REMOVES = re.compile(rf"\b{_REMOVING}\b|\b(?:split|merged?|turn(?:ed)?)\b(?=.* into\b)")
@@ -51,7 +53,7 @@ _IS_GONE = re.compile(
     rf"{_SUBJECT_REST}(?:{_HELPING}{{0,6}} \(?{_GONE}\b"
     rf"|{_HELPING}{{0,3}} ?{_NOT}{_HELPING}{{0,3}} {_USING}"
     r"(?: any\w* ?\w*| in .*| here)?\s*(?:[,;:—]|$)"
-    r"|\s*(?:->|→|=>)| no longer exists)"
+    rf"|\s*(?:->|→|=>) ?{NAME}| no longer exists)"
 )
 _IT_GOES = re.compile(
     rf"(?:\b{_REMOVING}(?: of)?|\bavoid|(?:{_NOT}|\bstop) {_USING}) (?:it|them|that|this)\b"
@@ -59,11 +61,13 @@ _IT_GOES = re.compile(
 )
 _NEGATED = re.compile(rf"{_NOT}(?: \w+){{0,2}} ?$")
 _NOT_THE_VALUE = re.compile(
-    rf"(?:{_NOT}|\b(?:was|were|from|than|least|most|above|below|under|over|exceeds?|up to|between"
+    rf"(?:{_NOT}|\b(?:(?:was|were)(?! set)|from|than|least|most"
+    r"|above|below|under|over|exceeds?|up to|between"
     r"|of the|instead of|used to be|previously|formerly|originally|had been|line|by)|[<>]=?|!=)"
     r"(?: (?:be|set|to|at|equal|just|only))* ?$"
 )
-_SUPPOSING = re.compile(rf"{_NOT}|\b(?:if|when|whenever|unless|once|until|avoid|with)\b")
+_SUPPOSING = re.compile(rf"{_NOT}|\b(?:if|when|whenever|unless|once|until|avoid)\b")
+_KEEPS = re.compile(rf"{_NOT} (?:change|touch|raise|lower|increase|decrease|reduce|bump) ")
 _WILL_CHANGE = re.compile(
     r"\btoo \w+|\b(?:is|was) (?:wrong|a mistake|a bug)\b"
     r"|\b(?:but|and) (?:it )?(?:should|must|needs|will)\b"
@@ -94,10 +98,13 @@ def is_asserted(plain: str, name_start: int, start: int, end: int) -> bool:
     """Whether the value at `start` is given as the present one, and as meant to stay."""
     before, after = _sentence_around(plain, start, end)
     lead = _clause_up_to(*_sentence_around(plain, name_start, name_start))
+    if _KEEPS.search(lead):
+        return before.endswith(("from ", "= ", "("))
+    change = _WILL_CHANGE.search(after)
     return not (
         _NOT_THE_VALUE.search(before[-60:])
         or _SUPPOSING.search(lead)
-        or _WILL_CHANGE.search(after)
+        or (change and not _NEGATED.search(after[: change.start()]))
         or re.match(r"\s*(?:->|→|=>|or (?:more|less|higher|lower)\b|to \d)", after)
     )
 

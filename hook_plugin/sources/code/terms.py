@@ -15,7 +15,9 @@ _TERM = re.compile(
     rf"|/\.?(?=\w)|/|(?<=[/_-])[{CJK}]++|(?<=[{CJK}])[{CJK}]++|(?<=/)\[[\w.]++\])*+%?)"
 )
 _IDENTIFIER = re.compile(r"[$@]?([^\W\d][\w-]*+(?:(?:\.|::|#|->)[^\W\d][\w-]*+)*+)[?!]?(\(.*\))?")
-_FILE_ENDING = re.compile(r"\.[^\W\d]\w{0,11}$")
+_FILE_ENDING = re.compile(r"\.[^\W\d][\w-]{0,24}$")
+_TEST_ID = re.compile(r"([\w./-]+\.\w+)::")
+_ASSIGNMENT = re.compile(r"(?:\w+ ){0,3}([\w.-]+) ?[=:]")
 _HUMP = re.compile(r"[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}")
 _BARE_FILES = wordset("""
     Makefile Dockerfile Containerfile Gemfile Rakefile Procfile Jenkinsfile Justfile justfile
@@ -60,24 +62,25 @@ def terms_in(text: str, start: int = 0, end: int | None = None) -> Iterator[Term
     for found in _TERM.finditer(text, start, len(text) if end is None else end):
         mark = found.lastgroup or ""
         term = Term(found[mark].strip(), *found.span(), mark)
-        if mark == "word" and text.startswith("()", term.end):
+        if test := _TEST_ID.match(term.text):
+            yield Term(test[1], found.start(mark), found.start(mark) + test.end(1), "word")
+            yield from terms_in(text, found.start(mark) + test.end(), found.end(mark))
+        elif mark == "word" and text.startswith("()", term.end):
             yield Term(term.text + "()", term.start, term.end + 2, mark)
         elif mark == "code" and not (name_in(term) or _is_one_value(term.text)):
-            # A command or an assignment, unless it is a path with spaces.
-            if could_be_path(term):
+            if could_be_path(term):  # with spaces
                 yield term
-            inner = list(terms_in(text, *found.span(mark)))
-            is_assignment = re.match(r"(?:\w+ ){0,3}[\w.-]+ ?[=:]", term.text)
-            yield from (
-                each._replace(mark="code")
-                if is_assignment
-                and text[each.end :].lstrip(" ")[:1] in "=:"
-                and each.mark == "word"
-                else each
-                for each in inner
-            )
+            yield from _terms_of_snippet(text, *found.span(mark))
         else:
             yield term
+
+
+def _terms_of_snippet(text: str, start: int, end: int) -> Iterator[Term]:
+    """In a command or a line of code, only a name that is given a value counts as marked."""
+    assignment = _ASSIGNMENT.match(text, start, end)
+    for term in terms_in(text, start, end):
+        is_target = assignment and term.end == assignment.end(1)
+        yield term._replace(mark="code") if is_target else term
 
 
 def name_in(term: Term) -> Name | None:

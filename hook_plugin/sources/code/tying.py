@@ -1,5 +1,6 @@
 """Find what a statement's mentions stand for in one commit."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -66,20 +67,25 @@ class _Tying:
         name = mention.name
         if name is None:
             return None
-        is_clear = mention.is_marked or name.is_distinctive
-        if not (is_clear or name.owner or name.word.isupper() or mention.values):
-            return None
-        candidates = self._candidates(name)
-        named = [each for each in candidates if self._is_named(each.path) and each.site.role]
+        candidates = self._candidates(name, self.named_paths)
+        is_clear = mention.is_marked or name.is_distinctive or name.owner or name.word.isupper()
+        may_be_anywhere = is_clear or re.search(rf"{re.escape(name.word)} ?=", self._text)
+        # Searching a whole commit is the one slow step, and a named file saves it.
+        is_found = any(each.site.role is Role.DEFINITION for each in candidates)
+        if not is_found and (may_be_anywhere or self._names_folder()):
+            candidates = self._candidates(name, self._files_with(name))
+        if not may_be_anywhere:
+            candidates = [each for each in candidates if self._is_named(each.path)]
         for value in mention.values:
-            is_free = (
-                is_clear or name.owner or name.word.isupper() or f"{name.word} =" in self._text
-            )
-            if anchor := self._value(name, value, named or (candidates if is_free else [])):
+            if anchor := self._value(name, value, candidates):
                 return anchor
         defined = [each for each in candidates if each.site.role is Role.DEFINITION]
         fitting = [each for each in defined if self._may_be_meant(mention, name, each)]
-        if fitting:
+        # A script or an example file only sets an environment variable; the code gives it meaning.
+        is_only_set = name.word.isupper() and not any(
+            self._is_named(each.path) or not each.source.dialect.has_bare_values for each in fitting
+        )
+        if fitting and not (is_only_set and name.is_distinctive):
             return self._symbol(name, fitting)
         if module := self._module(mention, name):
             return module
@@ -89,12 +95,19 @@ class _Tying:
             return Anchor("symbol", path, name.word, held_by=ANY_USE)
         return None
 
-    def _candidates(self, name: Name) -> list[_Candidate]:
+    def _names_folder(self) -> bool:
+        entries = (self._objects.entry(self._commit, path) for path in self.named_paths)
+        return any(entry and entry.is_folder for entry in entries)
+
+    def _files_with(self, name: Name) -> list[str]:
         paths = self._objects.files_with(self._commit, name.word)
+        if len(paths) <= _MOST_FILES_READ:
+            return paths
+        stems = (name.owner, name.word)
+        return [path for path in paths if self._is_named(path) or stem_of(path) in stems]
+
+    def _candidates(self, name: Name, paths: list[str]) -> list[_Candidate]:
         paths = [path for path in paths if standing_of(path) is not Standing.PROSE]
-        if len(paths) > _MOST_FILES_READ:
-            stems = (name.owner, name.word)
-            paths = [path for path in paths if self._is_named(path) or stem_of(path) in stems]
         candidates = []
         for path in paths[:_MOST_FILES_READ]:
             with suppress(Unreadable):
@@ -121,7 +134,7 @@ class _Tying:
             return "_" in name.word or mention.is_marked or is_named or not is_config
         if not (mention.is_marked or name.word.isupper()):
             return False
-        if is_named or (mention.is_key and mention.is_marked):
+        if is_named or (mention.is_key and mention.is_marked and is_config):
             return True
         if is_config or standing_of(candidate.path) is not Standing.SOURCE:
             return False
@@ -129,7 +142,7 @@ class _Tying:
 
     def _value(self, name: Name, value: str, candidates: list[_Candidate]) -> Anchor | None:
         # Chosen before the values are compared, or a test's copy would stand in for the real one.
-        valued = [each for each in candidates if each.site.value]
+        valued = [each for each in candidates if each.site.value and each.site.role > Role.ALIAS]
         best = min((self._rank(each) for each in valued), default=None)
         matching = [
             each

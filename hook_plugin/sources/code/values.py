@@ -79,10 +79,9 @@ def agrees(said: str, written: str, source: Source) -> bool | None:
         return _is_reading(said, literal)
     if not tokens:
         return None
-    if tokens[0] in "[{" or said[:1] in "[{(":
-        return essence(said) == essence(" ".join(tokens)) or (
-            None if said[:1] in "[{(" and tokens[0] not in "[{(" else False
-        )
+    if tokens[0] in "[{" or said.startswith(("[", "{", "(")):
+        is_same = essence(said) == essence(" ".join(tokens))
+        return is_same or (False if tokens[0] in "[{(" else None)
     if _NAME.fullmatch(written):
         last = re.split(r"\.|::", written)[-1]
         is_variant = last != written and _NAME.fullmatch(said) and said.lower() not in SWITCHES
