@@ -266,6 +266,7 @@ def test_only_a_definition_keeps_a_symbol_alive_in_any_language(repo):
         ("true", "False", False),
         ('"a b"', "('a ' 'b')", True),
         ('"info"', '"INFO"', False),
+        ('"3.10"', "'3.1'", False),
         ("INFO", "Level.INFO", True),
         ("INFO", "Level.DEBUG", False),
         ("[1, 2]", "( 1, 2, )", True),
@@ -308,6 +309,15 @@ def test_a_name_is_followed_to_another_file_but_not_to_a_namesake(repo):
     assert fact.check() == ("rows.py", f"`parse_row` has been gone from `rows.py` since {gone[:7]}")
     repo.commit({"parsing.py": CSV})
     assert fact.check() == ("parsing.py", "")
+
+
+def test_a_copy_that_gives_way_to_an_import_is_followed_there(repo):
+    repo.commit({"mail.py": RETRY, "limits.py": RETRY})
+    fact = repo.say("MAX_RETRIES in mail.py is 7.")
+    repo.commit({"mail.py": "from limits import MAX_RETRIES\n"})
+    assert fact.check() == ("limits.py", "")
+    repo.commit({"limits.py": "POOL_SIZE, MAX_RETRIES = 20, 7\n"})
+    assert fact.check() == ("limits.py", "")
 
 
 def test_a_name_that_its_file_passes_on_is_still_there(repo):

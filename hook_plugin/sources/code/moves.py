@@ -50,15 +50,29 @@ class Moves:
             return None
         return Place(best.place.path, ANY_SCOPE) if place.scope == ANY_SCOPE else best.place
 
+    def imported(self, trail: list[Place], commit: str) -> Place | None:
+        """The namesake that its file takes in its place, as when two copies become one."""
+        place, name = trail[-1], self.lookout.anchor.name
+        source = self.objects.source_with(name, place.path, self.objects.entry(commit, place.path))
+        if source is None or not (words := source.words_near(name)):
+            return None
+        for path in self.objects.files_with(commit, name):
+            if stem_of(path) in words and path != place.path and self.lookout.may_hold(path):
+                for each in self.lookout.in_file(path, self.objects.entry(commit, path)):
+                    if each.role is Role.DEFINITION and each.place not in trail:
+                        return each.place
+        return None
+
     def _is_alike(self, old: Place, new: Sighting, is_one_step: bool) -> bool:
         if not self.lookout.may_hold(new.place.path):
             return False
         is_same_scope = old.scope == ANY_SCOPE or _innermost(old) == _innermost(new.place)
-        if is_one_step:
-            return is_same_scope or (new.holds and new.role is Role.DEFINITION)
-        # Some `run` or `close` is added to most projects every week.
         name = self.lookout.anchor.name
-        is_common = name.isalpha() and name.islower() and old.scope in ("", ANY_SCOPE)
+        is_word = name.isalpha() and name.islower()
+        if is_one_step:
+            return is_same_scope or (new.role is Role.DEFINITION and (new.holds or not is_word))
+        # Some `run` or `close` is added to most projects every week.
+        is_common = is_word and old.scope in ("", ANY_SCOPE)
         return is_same_scope and (not is_common or stem_of(old.path) == stem_of(new.place.path))
 
     def _went_into_large_file(self, before: str, after: str) -> bool:

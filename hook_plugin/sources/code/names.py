@@ -90,6 +90,7 @@ class NameSearch:
         return (
             self._moves.heir(trail, parent, commit, is_one_step=True)
             or self._moves.heir(trail, self._said_at or parent, parent)
+            or self._moves.imported(trail, commit)
             or self._moves.heir(trail, commit, self._head)
         )
 

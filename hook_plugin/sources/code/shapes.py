@@ -19,8 +19,11 @@ _ASIDE = re.compile(r"(?<=\w)\([^()]*\) ")  # `pub(crate) `, `@Size(max = 9) `
 _MODIFIERS_AND_TYPE = re.compile(r"(?:[\w\s.*&<>\[\]@$?~#-]|::|:$)*+")
 _PARAMETERS = re.compile(r"\??\s?(?:<[^()\n]{0,80}>)?\(")
 _BODY = re.compile(r"\s*+(?:(?:->|:|throws|const|noexcept|override|where)[^;{}=]{0,160})?\{|:.*;")
+_EARLIER_TARGETS = re.compile(r"\s*+(?:var |const )?(?:\w++, )*+")
+_LATER_TARGETS = re.compile(r"(?:, \w++)*+ :?= ")
 _FUNCTION_VALUE = re.compile(
-    r"(?:async )?(?:(?:function|func|lambda)\b|(?:\w++|\([^()]*+\)(?::[^=]{0,80})?) ?=>)"
+    r"(?:\w++\( ?)?(?:async )?"
+    r"(?:(?:function|func|lambda)\b|(?:\w++|\([^()]*+\)(?::[^=]{0,80})?) ?=>)"
 )
 
 
@@ -59,6 +62,8 @@ class Occurrence:
             return Shape.USE, ""
         elif self._follows_keyword():
             return Shape.DECLARATION, ""
+        elif self._is_one_of_several():
+            return Shape.BINDING, ""
         if not (_MODIFIERS_AND_TYPE.fullmatch(self._lead) and self._is_no_statement):
             return Shape.USE, ""
         if (value := self._value()) is not None:
@@ -104,6 +109,12 @@ class Occurrence:
         if self.dialect.type_is_first and keyword in ("struct", "enum", "union") and is_of_variable:
             return self._after.split()[0] == "implements"
         return keyword.lower() in TYPE_WORDS and self._next_mark not in ",)"
+
+    def _is_one_of_several(self) -> bool:
+        """`low, high = 1, 9`, where the value is not the one after the sign."""
+        if not (_EARLIER_TARGETS.fullmatch(self.line) and _LATER_TARGETS.match(self._after)):
+            return False
+        return "," in self.line or self._next_mark == ","
 
     def _value(self) -> str | None:
         value = assigned_at(self.code, self.bare, self.end, self.line, self.dialect)

@@ -56,6 +56,12 @@ class Source:
         starts = self._occurrences(name)
         return [self._bare[start : start + REACH].partition("\n")[0] for start in starts]
 
+    def words_near(self, name: str) -> set[str]:
+        """Around its first occurrence. If that is an import, they say from where."""
+        starts = self._occurrences(name)[:1]
+        spans = (self._code[max(0, start - REACH) : start + REACH] for start in starts)
+        return {word for span in spans for word in re.findall(r"[\w-]+", span)}
+
     @cached_property
     def _outline(self) -> Outline:
         return Outline(self._code, self._bare, self.dialect)

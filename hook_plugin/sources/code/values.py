@@ -64,6 +64,9 @@ _OPERATIONS: dict[type, Callable[[Any, Any], Any]] = {
 
 def agrees(said: str, written: str, source: Source) -> bool | None:
     """None if the code works the value out in a way that cannot be followed."""
+    texts = _text(said), _text(written)
+    if texts[0] != said and texts[1] != written and all(map(_NUMBER.fullmatch, texts)):
+        return texts[0] == texts[1]  # version "3.10" is not "3.1"
     if essence(said) == essence(written):
         return True
     is_bare = source.dialect.has_bare_values
