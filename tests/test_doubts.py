@@ -122,3 +122,25 @@ def test_a_branchs_cell_is_not_held_against_the_trunk(plain):
 
     assert status(plain, cell) == "current"
     assert plain.json("check")["results"] == []
+
+
+def test_what_is_said_while_editing_is_about_the_next_commit(plain):
+    rule = "We always keep `MAX_RETRIES = 7`, because the gateway bans more."
+    plain.index(plain.conversation(day="2099-01-01").user(rule).edit("retry.py"))
+    commit(plain.repo, "wip", {"other.py": "a = 1\n"})
+    assert plain.texts() == [rule]
+
+    commit(plain.repo, "wip", {"retry.py": "MAX_RETRIES = 7\n"})
+    commit(plain.repo, "wip", {"retry.py": "MAX_RETRIES = 10\n"})
+
+    assert plain.statuses() == {rule: "doubtful"}
+
+
+def test_an_old_conversation_is_held_against_the_commit_of_its_day(plain, monkeypatch):
+    for day, value in (("2026-01-01", 5), ("2026-02-01", 7), ("2026-04-01", 10)):
+        monkeypatch.setenv("GIT_COMMITTER_DATE", f"{day}T12:00:00Z")
+        commit(plain.repo, "wip", {"retry.py": f"MAX_RETRIES = {value}\n"})
+
+    plain.say("We always keep `MAX_RETRIES = 7`, because the gateway bans more.", day="2026-03-01")
+
+    assert plain.cells()[0].doubt.reason.startswith("said 7; `retry.py` has had 10")

@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 
 from hook_plugin.store.database import Database
 
+# As `cells.anchored`: it is anchored again when a HEAD moves.
+_FOR_NOW = 2
+
 
 @dataclass(frozen=True, slots=True)
 class View:
@@ -24,6 +27,8 @@ class Unanchored(NamedTuple):
     type: str
     said_at: str
     commit: str | None
+    # Those that were edited where it was said, unless a person has confirmed it since.
+    files: list[str]
 
 
 class Unchecked(NamedTuple):
@@ -52,6 +57,8 @@ class Anchors:
             self._db.run("DELETE FROM checks WHERE view = ?", number)
 
     def look_at(self, view: View, head: str, branches: Iterable[str], stamp: str) -> None:
+        if head != view.head:
+            self._db.run(f"UPDATE cells SET anchored = 0 WHERE anchored = {_FOR_NOW}")
         self._db.run(
             "UPDATE views SET checked = iif(head = ?1, checked, 0), head = ?1, branches = ?2,"
             " stamp = ?3 WHERE number = ?4",
@@ -63,21 +70,36 @@ class Anchors:
 
     def unanchored(self, limit: int) -> list[Unanchored]:
         rows = self._db.run(
-            "SELECT number, text, type, said_at, coalesce((SELECT value FROM changes"
+            "SELECT number, text, type, said_at, source ->> 'commit', (SELECT value FROM changes"
             "  JOIN evidence ON evidence.id = evidence WHERE cell = cells.number"
             "  AND field = 'confirmed' AND made_at > cells.said_at ORDER BY made_at DESC LIMIT 1),"
-            " source ->> 'commit') FROM cells WHERE NOT anchored ORDER BY number DESC LIMIT ?",
+            " (SELECT files FROM evidence JOIN passages ON passages.id = passage"
+            "  WHERE cell = cells.number AND source = cells.source AND kind = 'conversation')"
+            " FROM cells WHERE anchored = 0 ORDER BY number DESC LIMIT ?",
             limit,
         )
-        return [Unanchored(*row) for row in rows]
+        return [
+            Unanchored(
+                number,
+                text,
+                kind,
+                said_at,
+                confirmed or commit,
+                json.loads(files if files and not confirmed else "[]"),
+            )
+            for number, text, kind, said_at, commit, confirmed, files in rows
+        ]
 
-    def put(self, cell: Unanchored, commit: str, anchors: Iterable[dict[str, Any]]) -> None:
+    def put(
+        self, cell: Unanchored, commit: str, anchors: Iterable[dict[str, Any]], for_now: bool
+    ) -> None:
         """Unless the cell has changed meanwhile."""
         if self._db.run(
-            "UPDATE cells SET anchored = 1"
+            "UPDATE cells SET anchored = ?"
             " WHERE number = ? AND text = ? AND said_at = ? AND NOT anchored RETURNING 1",
-            *(cell.number, cell.text, cell.said_at),
+            *(_FOR_NOW if for_now else 1, cell.number, cell.text, cell.said_at),
         ):
+            self._db.run("DELETE FROM anchors WHERE cell = ?", cell.number)
             for anchor in anchors:
                 sql = "INSERT INTO anchors (cell, commit_id, anchor) VALUES (?, ?, ?)"
                 self._db.run(sql, cell.number, commit, json.dumps(anchor, ensure_ascii=False))

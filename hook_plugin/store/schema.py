@@ -179,7 +179,7 @@ PROJECT_MIGRATIONS = (
     CREATE INDEX branch_outcomes_by_cell ON branch_outcomes (cell);
 
     ALTER TABLE cells ADD COLUMN anchored INTEGER NOT NULL DEFAULT 0;
-    CREATE INDEX cells_to_anchor ON cells (number) WHERE NOT anchored;
+    CREATE INDEX cells_to_anchor ON cells (anchored);
     CREATE TABLE anchors (
         number INTEGER PRIMARY KEY AUTOINCREMENT, cell INTEGER NOT NULL, commit_id TEXT NOT NULL,
         anchor TEXT NOT NULL

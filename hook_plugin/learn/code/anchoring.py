@@ -1,17 +1,20 @@
 """Tie new cells to the code that they name, and hold those ties against a working tree's HEAD."""
 
+import time
 from dataclasses import asdict, astuple, replace
 from datetime import datetime
 
 from hook_plugin.git import Git
 from hook_plugin.records import CellType
 from hook_plugin.sources.code.anchors import Anchor, Code, Finding
-from hook_plugin.sources.history.refs import existing, timeline
+from hook_plugin.sources.history.refs import existing, first_to_change, timeline
 from hook_plugin.store.anchors import Unanchored, View
 from hook_plugin.store.store import Store
 
 _CELLS_PER_COMMIT = 100
 _ANCHORS_PER_COMMIT = 500
+# An edit that is not committed by then is taken to have been dropped.
+_AWAITED_SECONDS = 7 * 86_400
 
 
 def check_anchors(git: Git, store: Store, view: View) -> None:
@@ -35,22 +38,29 @@ def check_anchors(git: Git, store: Store, view: View) -> None:
 def _anchor(git: Git, code: Code, store: Store, view: View, cells: list[Unanchored]) -> None:
     known = existing(git, {cell.commit for cell in cells if cell.commit})
     line = [] if all(cell.commit in known for cell in cells) else timeline(git, view.head)
-    found = []
+    found: list[tuple[Unanchored, str, list[Anchor], bool]] = []
     try:
         for cell in cells:
-            commit = (
-                cell.commit if cell.commit and cell.commit in known else _then(line, cell.said_at)
-            )
             # A task names code in order to have it changed.
-            anchors = [] if cell.type == CellType.TASK else code.anchors_in(cell.text, commit)
-            found.append((cell, commit, anchors))
+            if cell.type == CellType.TASK:
+                found.append((cell, "", [], False))
+                continue
+            said = datetime.fromisoformat(cell.said_at).timestamp()
+            commits = [cell.commit] if cell.commit and cell.commit in known else _then(line, said)
+            # What is said while editing is about the code as it is committed next.
+            edited = [file for file in cell.files if not file.startswith("/")]
+            after = first_to_change(git, edited, commits[0], view.head) if edited else None
+            for commit in [after] if after else commits:
+                if anchors := code.anchors_in(cell.text, commit):
+                    break
+            is_awaited = bool(edited) and not after and time.time() - said < _AWAITED_SECONDS
+            found.append((cell, commit, anchors, is_awaited))
     finally:
         with store.transaction():
-            for cell, commit, anchors in found:
-                store.anchors.put(cell, commit, map(asdict, anchors))
+            for cell, commit, anchors, is_awaited in found:
+                store.anchors.put(cell, commit, map(asdict, anchors), is_awaited)
 
 
-def _then(line: list[tuple[int, str]], said_at: str) -> str:
-    """The commit that was the latest at that time, or else the oldest that we have."""
-    seconds = datetime.fromisoformat(said_at).timestamp()
-    return next((commit for made, commit in line if made <= seconds), line[-1][1])
+def _then(line: list[tuple[int, str]], seconds: float) -> list[str]:
+    """The latest commit at that time. Before all that we have, the oldest or else the newest."""
+    return [commit for made, commit in line if made <= seconds][:1] or [line[-1][1], line[0][1]]

@@ -98,6 +98,15 @@ def timeline(git: Git, head: str) -> list[tuple[int, str]]:
     return [(int(seconds), commit) for seconds, commit in map(str.split, listing.splitlines())]
 
 
+def first_to_change(git: Git, files: Collection[str], since: str, head: str) -> str | None:
+    """The first commit on the way from `since` to HEAD that changes any of the files."""
+    line = ("rev-list", "--ancestry-path", "--topo-order", "--reverse", f"{since}..{head}")
+    try:
+        return git.run("--literal-pathspecs", *line, "--", *files).partition("\n")[0] or None
+    except GitFailed:  # a path may lead out of the repository
+        return None
+
+
 def _text(output: str) -> str:
     """A name need not be UTF-8."""
     return output.encode(errors="replace").decode()

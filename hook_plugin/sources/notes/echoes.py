@@ -4,7 +4,6 @@ import re
 from itertools import pairwise
 
 from hook_plugin import section
-from hook_plugin.sources.notes.markdown import lines_of, outline_of
 from hook_plugin.sources.steps import OUR_LINE
 
 # A brief that has lost a marker, or was copied without them, is known by its shape: a heading,
@@ -29,6 +28,8 @@ def without_echoes(text: str) -> str:
 
 def _without_broken_sections(text: str) -> str:
     """A marker with no partner goes alone: the text beside it may be the person's."""
+    from hook_plugin.sources.notes.markdown import lines_of, outline_of  # slow, and seldom needed
+
     lines = text.split("\n")
     fences = (token for token in outline_of(text).tokens if token.type == "fence")
     # A fence that is never closed has no line to spare for its end, and hides nothing.
