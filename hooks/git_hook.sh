@@ -2,6 +2,15 @@
 # Hooks source it, so that a pick costs no process: it must not exit, read stdin, or set a name
 # that lacks our prefix. The installer fills in the words between @ signs.
 
+# `rebase --apply` checks out its base before it makes its folder. That checkout alone detaches
+# HEAD and also writes the old head ($1) to ORIG_HEAD.
+hookmem_starts_a_rebase() {
+    read -r hookmem_line <"$hookmem_git/HEAD" && [ "${hookmem_line%% *}" != ref: ] &&
+        read -r hookmem_line <"$hookmem_git/ORIG_HEAD" && [ "$hookmem_line" = "$1" ] &&
+        ! [ "$hookmem_git/index" -nt "$hookmem_git/ORIG_HEAD" ]
+}
+
+# Takes the hook's first and third argument.
 hookmem_is_news() {
     hookmem_git=${GIT_DIR:-.git}
     if [ -f "$hookmem_git" ]; then
@@ -19,6 +28,8 @@ hookmem_is_news() {
     elif [ -f "$hookmem_git/sequencer/todo" ]; then
         # No hook follows a series of cherry-picks or reverts. At the last, one line is left.
         ! { read -r hookmem_line && read -r hookmem_line; } <"$hookmem_git/sequencer/todo"
+    elif [ "$2" = 1 ]; then
+        ! hookmem_starts_a_rebase "$1"
     fi
 }
 

@@ -14,6 +14,6 @@ fi
 managers='husky@9.1.7 lefthook@2.3.3'
 if [ "$(cat .venv/npm/stamp 2>/dev/null)" != "$managers" ] && command -v npm >/dev/null; then
     # Their install scripts would put hooks into this checkout.
-    npm install --prefix .venv/npm --ignore-scripts --no-audit --no-fund --loglevel=error $managers
+    npm install --prefix .venv/npm --ignore-scripts --no-audit --no-fund --no-update-notifier $managers
     echo "$managers" >.venv/npm/stamp
 fi

@@ -30,6 +30,7 @@ SHELL = 'echo "${0##*/} $(cat "$(dirname "$0")/beside") [$*] $(cat)" >>"$HOME/lo
 PYTHON = """\
 import os, sys
 folder, name = os.path.split(sys.argv[0])
+assert "README.md" in os.listdir(os.path.dirname(os.path.dirname(folder)) or ".")
 beside = open(f"{folder}/beside").read()
 with open(os.environ["HOME"] + "/log", "a") as log:
     print(name, beside, f"[{' '.join(sys.argv[1:])}]", sys.stdin.read().strip(), file=log)
@@ -157,7 +158,8 @@ def test_each_way_of_moving_a_ref_queues_one_job_and_prints_nothing(dev):
         ("cherry-pick main..forked >/dev/null", 1),
         ("revert --no-edit HEAD~2..HEAD >/dev/null", 1),
         ("reset -q --hard forked", 0),
-        ("rebase -q --apply main", 2),  # its checkout, and its end
+        ("rebase -q --apply main", 1),
+        ("reset -q --hard && touch -t 202001010000 .git/ORIG_HEAD", 0),  # as after a stash
         ("checkout -q --detach main", 1),
         ("format-patch --stdout main..forked | git am -q", 0),
         ("merge -q --no-edit forked", 1),

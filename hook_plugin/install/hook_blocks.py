@@ -28,7 +28,8 @@ fi
 """
 _RUN_ORIGINAL = """\
 # The hook that was here runs from a twin of this folder, under its own name, among its neighbours.
-hookmem_twin=${{0%/*}}/../{twin}
+hookmem_twin=${{0%/*}}.hookmem
+[ -d "$hookmem_twin" ] || hookmem_twin=${{0%/*}}/../{twin}
 [ -x "$hookmem_twin/{name}" ] || exit 0
 for hookmem_file in "${{0%/*}}"/* "${{0%/*}}"/.[!.]*; do
     hookmem_name=${{hookmem_file##*/}}
