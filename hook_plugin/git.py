@@ -11,6 +11,7 @@ from pathlib import Path
 _MOST_SECONDS = 30
 # Hooks may run with a bare PATH.
 _USUAL_FOLDERS = "/usr/local/bin:/opt/homebrew/bin:/usr/bin:/bin"
+_USERS_OWN = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 _SETTINGS = (
     "core.fsmonitor=false",
     "log.showSignature=false",
@@ -53,7 +54,11 @@ class Git:
         if program is None or self.seconds_left <= 0:
             raise GitUnavailable
         # GIT_DIR and its kin would point git at the caller's repository.
-        environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_"}
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if name[:4] != "GIT_" or name in _USERS_OWN
+        }
         environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         try:

@@ -56,7 +56,7 @@ class Worker:
 
     def wait_for_captures(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        while not self._stalled and time.monotonic() < deadline and self._has_captures():
+        while not self._stalled and time.monotonic() < deadline and self._has_jobs(".capture"):
             time.sleep(0.002)
 
     def run(self) -> None:
@@ -79,12 +79,12 @@ class Worker:
                     return
 
     def hand_over(self) -> None:
-        """A capture may have come just as the socket closed, and found nobody to wake."""
-        if not self._stopping and not self._stalled and self._has_captures():
+        """A job may have come just as the socket closed, and found nobody to wake."""
+        if not self._stopping and not self._stalled and self._has_jobs(".capture", ".git"):
             client.start_daemon(str(self._home.path))
 
-    def _has_captures(self) -> bool:
-        return any(job.file.suffix == ".capture" for job in waiting_jobs(self._home))
+    def _has_jobs(self, *suffixes: str) -> bool:
+        return any(job.file.suffix in suffixes for job in waiting_jobs(self._home))
 
     def _work(self) -> None:
         from hook_plugin.memory.learning import Learning  # slow, so after the socket is open
