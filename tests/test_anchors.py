@@ -365,6 +365,16 @@ def test_a_path_is_followed_through_renames_until_it_is_deleted(repo):
     assert (file.check(), folder.check()) == (("core/size.py", ""), ("lib", ""))
 
 
+def test_an_empty_file_follows_its_folder_and_no_other_empty_file(repo):
+    repo.commit({"a/__init__.py": "", "a/csv.py": CSV})
+    fact = repo.say("Keep a/__init__.py empty.")
+    repo.git("mv", "a", "b")
+    repo.commit({})
+    assert fact.check() == ("b/__init__.py", "")
+    gone = repo.commit({"b/__init__.py": None, "c/__init__.py": ""})
+    assert fact.check()[1] == f"`b/__init__.py` was deleted in {gone[:7]}"
+
+
 def test_a_submodule_is_a_path(repo):
     make_repository(repo.folder / "vendor" / "engine")
     repo.commit({})

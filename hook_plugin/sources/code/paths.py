@@ -70,10 +70,12 @@ class PathSearch:
             return ""
         renames = self.history.renames(before, after)
         if not entry.is_folder:
-            new = renames.get(path, "")
-            # git takes any two empty files for one.
-            is_chance = self.objects.content(entry) == b"" and stem_of(new) != stem_of(path)
-            return "" if is_chance else new
+            if self.objects.content(entry) != b"":
+                return renames.get(path, "")
+            # git takes any two empty files for one, so such a file goes where its folder goes.
+            folder, slash, name = path.rpartition("/")
+            new = (folder and self._renamed(folder, before, after)) + slash + name
+            return new if self.objects.entry(after, new) else ""
         files = self.objects.files_under(before, path)
         votes = Counter(
             renames[file].rsplit("/", file.count("/", len(path)))[0]
@@ -98,7 +100,9 @@ class PathSearch:
         return max(scores, default=(0, ""))[1]
 
     def _shared(self, old: Entry | None, new: Entry | None) -> float:
-        if old and new and (old == new or old.mode == new.mode == "160000"):
+        if old and new and old.mode == new.mode == "160000":
+            return 1
+        if old == new and self.objects.content(old) != b"":
             return 1
         one, other = (set(_WORD.findall(self.objects.content(each) or b"")) for each in (old, new))
         return len(one & other) / max(len(one), len(other), 1)
