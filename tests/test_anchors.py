@@ -165,6 +165,7 @@ def anchors_in(tmp_path_factory):
         ("We flush the cart total on GitHub with Node.js 20.1.", set()),
         ("See https://example.com/app/retry.py or /etc/config.yaml.", set()),
         ("Run `pytest` before you push to `main`.", set()),
+        ("Add a `flush` field to the reply.", set()),
         ("ghost_name and missing.py matter.", set()),
     ],
 )

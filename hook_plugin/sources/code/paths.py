@@ -74,6 +74,8 @@ class PathSearch:
                 return renames.get(path, "")
             # git takes any two empty files for one, so such a file goes where its folder goes.
             folder, slash, name = path.rpartition("/")
+            if folder and self.objects.entry(after, folder):
+                return ""
             new = (folder and self._renamed(folder, before, after)) + slash + name
             return new if self.objects.entry(after, new) else ""
         files = self.objects.files_under(before, path)

@@ -136,7 +136,8 @@ class _Tying:
             return False
         if is_named or (mention.is_key and mention.is_marked and is_config):
             return True
-        if is_config or standing_of(candidate.path) is not Standing.SOURCE:
+        is_other_kind = mention.is_key and not candidate.site.value
+        if is_config or is_other_kind or standing_of(candidate.path) is not Standing.SOURCE:
             return False
         return name.is_call or not candidate.site.scope
 
