@@ -105,6 +105,7 @@ SETTINGS = {
     "notes.paths": Setting(
         [], "a list of folders or globs without `..`, such as [docs, ~/vault]", _is_path_list
     ),
+    "git.trunk": _matching(r"\S+", "a branch's name"),
     "daemon.idle_seconds": _number(600, 1),
 }
 _GROUPS = {key.partition(".")[0] for key in SETTINGS if "." in key}

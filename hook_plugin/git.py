@@ -8,6 +8,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+# Those whose trunk and branches count as ours.
+REMOTES = ("origin", "upstream")
+
 _MOST_SECONDS = 30
 # Hooks may run with a bare PATH.
 _USUAL_FOLDERS = "/usr/local/bin:/opt/homebrew/bin:/usr/bin:/bin"
@@ -48,6 +51,16 @@ class Git:
             finally:
                 source.kill()
         return output
+
+    def current_branch(self) -> str:
+        """Empty if HEAD is detached."""
+        ref = self.run("symbolic-ref", "-q", "HEAD", fine=(0, 1)).strip()
+        return ref.removeprefix("refs/heads/").encode(errors="replace").decode()
+
+    def timeline(self, tip: str) -> list[tuple[int, str]]:
+        """The time and id of the latest commits on its first-parent line, newest first."""
+        listing = self.run("rev-list", "--first-parent", "--timestamp", "-n2000", tip, "--")
+        return [(int(seconds), commit) for seconds, commit in map(str.split, listing.splitlines())]
 
     def start(self, *arguments: str, stdin: int = subprocess.PIPE) -> "subprocess.Popen[bytes]":
         program = shutil.which("git") or shutil.which("git", path=_USUAL_FOLDERS)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from hook_plugin.git import Git, GitFailed, GitUnavailable
+from hook_plugin.git import REMOTES, Git, GitFailed, GitUnavailable
 from hook_plugin.records import content_id
 
 _GIT_SECONDS = 10
@@ -58,10 +58,11 @@ class Checkout:
     def refs_stamp(self) -> str:
         """Changes with HEAD or any branch. git replaces a ref's file, which touches its folder."""
         own = self._own_folder
-        folders = (os.walk(self.git_folder / "refs" / each) for each in ("heads", "remotes/origin"))
+        kinds = ["heads", *(f"remotes/{each}" for each in REMOTES)]
+        folders = (os.walk(self.git_folder / "refs" / each) for each in kinds)
         paths = [Path(folder) for walk in folders for folder, _, _ in walk]
         paths += [self.git_folder / "packed-refs", self.git_folder / "reftable", own / "reftable"]
-        parts = [str(self.is_rebasing)]
+        parts = [self.rebased_branch]
         for path in [*paths, own / "logs" / "HEAD"]:
             with suppress(OSError):
                 parts.append(f"{(status := path.stat()).st_mtime_ns}:{status.st_size}")
@@ -71,13 +72,22 @@ class Checkout:
         return content_id(*parts)
 
     @property
-    def is_rebasing(self) -> bool:
-        return any((self._own_folder / each).exists() for each in ("rebase-merge", "rebase-apply"))
+    def rebased_branch(self) -> str:
+        """The one that is being rebased here, if any."""
+        for folder in ("rebase-merge", "rebase-apply"):
+            with suppress(OSError):
+                ref = _line_of(self._own_folder / folder / "head-name").partition("refs/heads/")[2]
+                return ref.encode(errors="replace").decode()
+        return ""
 
-    def position(self) -> tuple[str | None, str | None]:
-        """The branch that is checked out, and its commit."""
-        branch = (self.git("symbolic-ref", "-q", "HEAD") or "").strip().removeprefix("refs/heads/")
-        return branch.encode(errors="replace").decode() or None, self.head() or None
+    def branch(self) -> str | None:
+        with suppress(GitFailed, GitUnavailable):
+            return self.rebased_branch or self._git.current_branch() or None
+        return None
+
+    def uncommitted(self) -> list[str]:
+        status = self.git("status", "--porcelain", "-z", "--no-renames", "-uall") or ""
+        return [entry[3:] for entry in status.split("\0") if entry.isprintable() and entry]
 
     def identity(self) -> Identity:
         urls = self.git("config", "--local", "--get-regexp", r"^remote\..*\.url$") or ""
@@ -95,9 +105,9 @@ class Checkout:
     def recent_commits(self, branch: str | None) -> list[tuple[int, str]]:
         """The time and id of the branch's latest commits, newest first."""
         tip = f"refs/heads/{branch}" if branch and branch != "HEAD" else "HEAD"
-        listing = self.git("rev-list", "--first-parent", "--timestamp", "-n1000", tip, "--")
-        pairs = (line.split() for line in (listing or "").splitlines())
-        return [(int(seconds), commit) for seconds, commit in pairs]
+        with suppress(GitFailed, GitUnavailable):
+            return self._git.timeline(tip)
+        return []
 
     def committed_at(self, paths: Sequence[Path]) -> dict[Path, int]:
         """When each was last committed, for those that have not changed since."""
@@ -144,11 +154,13 @@ class Checkout:
     def git(self, *arguments: str, given: str = "", fine: tuple[int, ...] = (0,)) -> str | None:
         """git's output, or None if it fails or is missing."""
         try:
-            return Git(self.root, time.monotonic() + _GIT_SECONDS).run(
-                *arguments, given=given, fine=fine
-            )
+            return self._git.run(*arguments, given=given, fine=fine)
         except (GitFailed, GitUnavailable):
             return None
+
+    @property
+    def _git(self) -> Git:
+        return Git(self.root, time.monotonic() + _GIT_SECONDS)
 
     @property
     def _own_folder(self) -> Path:

@@ -1,5 +1,7 @@
 """What is learned on a branch stays there until it is merged."""
 
+import subprocess
+
 import pytest
 
 from tests.conftest import git
@@ -201,3 +203,129 @@ def test_a_worktree_inside_the_checkout_is_told_what_of_that_section_does_not_ho
     context = plain.start(inside).context
 
     assert context.index("no longer hold") < context.index(OLD) < context.index(NEW)
+
+
+CSV, PARQUET = "Invoices are exported as CSV.", "Billing files use Parquet."
+LINES = "one\ntwo\nthree\n"
+
+
+def replace_on(machine, branch, *commits):
+    """Remember a replacement of the trunk's fact on a branch, which is left checked out."""
+    old = machine.remember(CSV)
+    switch(machine.repo, branch)
+    for files in commits:
+        commit(machine.repo, "wip", files)
+    return machine.remember(PARQUET, replaces=old.id)
+
+
+def leave(machine, branch, to="main"):
+    switch(machine.repo, to)
+    git(machine.repo, "branch", "-D", branch)
+
+
+def test_a_merge_is_found_although_the_last_tip_was_never_seen(plain):
+    replace_on(plain, "work", {"a.txt": "first\n"})
+    commit(plain.repo, "wip", {"a.txt": "second\n"}, "--amend")
+    switch(plain.repo, "main")
+    git(plain.repo, "merge", "-q", "work")
+
+    leave(plain, "work")
+
+    assert current(plain) == [PARQUET]
+
+
+def test_a_squash_that_a_review_changed_is_found_once_the_branch_is_deleted(plain):
+    replace_on(plain, "work", {"a.txt": LINES})
+    switch(plain.repo, "main")
+    commit(plain.repo, "Exports (#4)", {"a.txt": LINES.replace("two", "2")})
+    assert current(plain) == [CSV]
+
+    leave(plain, "work")
+
+    assert current(plain) == [PARQUET]
+
+
+@pytest.mark.parametrize("is_reset", [False, True])
+def test_a_discarded_experiment_stays_out_even_when_its_name_is_used_again(plain, is_reset):
+    cell = replace_on(plain, "fix")
+    commit(plain.repo, "wip", {"a.txt": LINES})
+    if is_reset:
+        git(plain.repo, "reset", "-q", "--hard", "main")
+    leave(plain, "fix")
+    assert current(plain) == [CSV]
+
+    switch(plain.repo, "fix")
+    commit(plain.repo, "wip", {"b.txt": "other\n"})
+    assert current(plain) == [CSV]
+    git(plain.repo, "checkout", "-q", "-B", "main")
+    assert current(plain) == [CSV]
+
+    with plain.memory() as memory:
+        memory.restore(cell.id)
+    assert current(plain) == [PARQUET]
+
+
+def test_talk_on_a_branch_that_never_had_a_commit_holds_once_it_is_deleted(plain):
+    for text in (CSV, OLD):
+        switch(plain.repo, "talk")
+        plain.remember(text)
+        leave(plain, "talk")
+
+        assert current(plain)[0] == text
+
+
+def test_a_feature_has_develops_memory_and_gives_it_its_own_by_a_squash(plain):
+    replace_on(plain, "develop", {"a.txt": LINES})
+    switch(plain.repo, "feature")
+    plain.remember(OLD)
+    switch(plain.repo, "develop")
+    assert current(plain) == [PARQUET]
+    commit(plain.repo, "wip", {"b.txt": "moved on\n"})
+    switch(plain.repo, "feature")
+    commit(plain.repo, "wip", {"c.txt": "first\n"})
+    commit(plain.repo, "wip", {"d.txt": "second\n"})
+    assert current(plain) == [OLD, PARQUET]
+
+    switch(plain.repo, "develop")
+    git(plain.repo, "merge", "-q", "--squash", "feature")
+    commit(plain.repo, "Feature (#5)")
+    leave(plain, "feature", "develop")
+    assert current(plain) == [OLD, PARQUET]
+    switch(plain.repo, "main")
+    assert current(plain) == [CSV]
+
+    git(plain.repo, "merge", "-q", "develop")
+    assert current(plain) == [OLD, PARQUET]
+
+
+def test_the_trunk_can_be_chosen(plain):
+    replace_on(plain, "release", {"a.txt": LINES})
+
+    plain.run("config", "set", "git.trunk", "release", "--project", plain.repo)
+
+    assert [(cell.text, cell.unmerged) for cell in plain.cells()] == [(PARQUET, None)]
+
+
+def test_in_a_rebase_conflict_the_branch_is_still_ours(plain):
+    replace_on(plain, "work", {"a.txt": "ours\n"})
+    switch(plain.repo, "main")
+    commit(plain.repo, "wip", {"a.txt": "theirs\n"})
+    with pytest.raises(subprocess.CalledProcessError):
+        git(plain.repo, "rebase", "main", "work")
+
+    assert plain.remember(OLD).unmerged == "work"
+    assert current(plain) == [OLD, PARQUET]
+
+
+def test_an_export_keeps_a_branchs_work_unmerged_until_it_is_merged(plain):
+    commit(plain.repo, "wip", {"start.txt": "a\n"})
+    replace_on(plain, "work", {"a.txt": LINES})
+    exported = plain.run("export").stdout
+    clone = plain.root / "clone"
+    git(plain.root, "clone", "-q", "--single-branch", "-b", "main", plain.repo.as_uri(), str(clone))
+
+    plain.run("import", "--project", clone, given=exported)
+    assert current(plain, clone) == [CSV]
+
+    commit(clone, "Exports (#4)", {"a.txt": LINES})
+    assert current(plain, clone) == [PARQUET]

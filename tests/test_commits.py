@@ -206,3 +206,106 @@ def test_the_sweep_catches_up_without_git_hooks(installed):
 )
 def test_any_message_can_be_taken_apart(message):
     assert all(part.subject or part.body for part in parts_of(cleaned(message)))
+
+
+@pytest.mark.parametrize("how", ["--no-ff", "--squash"])
+@pytest.mark.parametrize("is_seen", [False, True])
+def test_reverting_a_merge_or_a_squash_retires_what_its_commits_taught(plain, how, is_seen):
+    switch(plain.repo, "work")
+    commit(plain.repo, MESSAGE, FILES)
+    commit(plain.repo, OTHER, {"sign.py": "a\n"})
+    assert len(learn(plain)) == 2
+    switch(plain.repo, "main")
+    git(plain.repo, "merge", "--no-commit", how, "work")
+    git(plain.repo, "commit", "-q", "--no-edit")
+    assert not is_seen or len(learn(plain)) == 2
+
+    git(plain.repo, "revert", "--no-edit", "-m1", "HEAD")
+
+    assert learn(plain) == []
+
+
+def test_a_revert_that_names_no_commit_is_known_by_its_patch(plain):
+    commit(plain.repo, MESSAGE, FILES)
+    commit(plain.repo, f'Revert "{SUBJECT}" (#13)\n\nReverts team/shop#12', {"upload.py": None})
+
+    assert learn(plain) == []
+
+
+def test_a_reworded_commit_stays_retired(plain):
+    commit(plain.repo, MESSAGE, FILES)
+    with plain.memory() as memory:
+        memory.retire(learn(plain)[0].id)
+
+    commit(plain.repo, MESSAGE.replace("large", "big"), {}, "--amend")
+
+    assert learn(plain) == []
+
+
+def test_an_interactive_squash_keeps_the_reasons_apart(plain):
+    commit(plain.repo, MESSAGE, FILES)
+    commit(plain.repo, OTHER, {"sign.py": "a\n"})
+    before = sorted(cell.text for cell in learn(plain))
+
+    git(plain.repo, "reset", "-q", "--soft", "HEAD~2")
+    commit(plain.repo, f"{MESSAGE}\n\n{OTHER}")
+
+    assert sorted(cell.text for cell in learn(plain)) == before
+
+
+def test_fetched_commits_outlast_a_local_one_and_a_shallow_fetch(plain):
+    clone = plain.root / "clone"
+    git(plain.root, "clone", "-q", "--depth", "1", plain.repo.as_uri(), str(clone))
+    commit(plain.repo, MESSAGE, FILES)
+    git(clone, "fetch", "-q")
+    assert len(learn(plain, clone)) == 1
+
+    commit(clone, "wip", {"a.txt": "a\n"})
+    assert len(learn(plain, clone)) == 1
+
+    commit(plain.repo, "wip")
+    commit(plain.repo, "wip")
+    git(clone, "fetch", "-q", "--depth", "1")
+    assert len(learn(plain, clone)) == 1
+
+
+def test_a_commit_that_was_reset_away_and_collected_goes(plain):
+    commit(plain.repo, MESSAGE, FILES)
+    learn(plain)
+
+    git(plain.repo, "reset", "-q", "--hard", "HEAD~")
+    git(plain.repo, "reflog", "expire", "--expire=now", "--all")
+    git(plain.repo, "gc", "-q", "--prune=now")
+
+    assert learn(plain) == []
+
+
+@pytest.mark.parametrize(
+    ("message", "text"),
+    [
+        ("Fix lint so that the checks pass again", None),
+        ("Address review comments\n\nBecause the reviewer asked for smaller functions.", None),
+        (
+            "Update dependency resolution\n\nIt must stay lazy.",
+            "Update dependency resolution. It must stay lazy.",
+        ),
+        (
+            "Cap the pool\n\n* add a test\n* pools must stay small",
+            "Cap the pool. pools must stay small.",
+        ),
+    ],
+)
+def test_which_messages_make_a_cell(plain, message, text):
+    commit(plain.repo, message)
+
+    assert [cell.text for cell in learn(plain)] == ([text] if text else [])
+
+
+def test_a_commit_that_is_moved_from_the_trunk_to_a_new_branch_goes_along(plain):
+    commit(plain.repo, MESSAGE, FILES)
+    learn(plain)
+
+    git(plain.repo, "branch", "work")
+    git(plain.repo, "reset", "-q", "--hard", "HEAD~")
+
+    assert [(cell.text, cell.unmerged) for cell in learn(plain)] == [(CELL, "work")]

@@ -144,3 +144,13 @@ def test_an_old_conversation_is_held_against_the_commit_of_its_day(plain, monkey
     plain.say("We always keep `MAX_RETRIES = 7`, because the gateway bans more.", day="2026-03-01")
 
     assert plain.cells()[0].doubt.reason.startswith("said 7; `retry.py` has had 10")
+
+
+def test_what_is_remembered_before_its_code_is_committed_is_anchored_then(plain):
+    (plain.repo / "retry.py").write_text("MAX_RETRIES = 7\n")
+    cell = plain.remember(FACT)
+
+    commit(plain.repo, "wip", {"retry.py": "MAX_RETRIES = 7\n"})
+    commit(plain.repo, "wip", {"retry.py": "MAX_RETRIES = 10\n"})
+
+    assert status(plain, cell) == "doubtful"

@@ -43,7 +43,9 @@ def set_setting(
     value: Annotated[str, typer.Argument(help="As in YAML. null restores the default.")],
     project: Annotated[
         str | None,
-        typer.Option(metavar="DIR", help="Set memory_file or notes.paths for this project alone."),
+        typer.Option(
+            metavar="DIR", help="Set memory_file, notes.paths or git.trunk for this project alone."
+        ),
     ] = None,
 ) -> None:
     """Change a setting."""
@@ -68,7 +70,7 @@ def set_setting(
 
 
 def _project_file(home: Home, key: str, project: str) -> Path:
-    if key not in ("memory_file", "notes.paths"):
+    if key not in ("memory_file", "notes.paths", "git.trunk"):
         raise HookmemError(f"{key} holds for all projects. Set it without --project.")
     with Registry(home) as registry:
         return home.project_config(locate(registry, project).project.id)

@@ -31,6 +31,7 @@ from hook_plugin.sources.scrub import REDACTED, scrub
 from hook_plugin.store.evidence import evidence_id
 from hook_plugin.store.store import Store
 
+_MOST_EDITED_FILES = 100
 _SALIENCE = {Speaker.USER: 1.0, Speaker.AGREED: 0.9, Speaker.ASSISTANT: 0.8}
 
 
@@ -97,8 +98,11 @@ class Corrections:
         return _cell(store, cell.id)
 
     def restore(self, store: Store, cell: Cell) -> Cell:
-        if cell.status is not Status.CURRENT:
+        """One of another branch is made to hold on all, as if that had been merged."""
+        if cell.status is not Status.CURRENT or cell.elsewhere:
             with self._changing(store):
+                for said in store.evidence.behind(cell.id) if cell.elsewhere else ():
+                    store.branches.scope(said.passage, None)
                 self._restore(store, cell)
         return _cell(store, cell.id)
 
@@ -128,15 +132,17 @@ class Corrections:
         passage_id = content_id(Origin.REMEMBERED, said_at, statement.text)
         own_id = evidence_id(passage_id, statement.text)
         checkout = self._workspace.place.checkout if store.project != EVERYWHERE else None
-        branch, commit = checkout.position() if checkout else (None, None)
+        branch, commit = (checkout.branch(), checkout.head() or None) if checkout else (None, None)
         source = Source(Origin.REMEMBERED, branch=branch, commit=commit)
         return Said(own_id, passage_id, said_at, source, statement)
 
     def _add(self, store: Store, said: Said, beside: str = "") -> None:
         steps = (Step(TurnKind.PROMPT, said.statement.text),)
         passage = Passage(said.passage, said.said_at, said.source, steps)
-        store.passages.add_remembered(passage)
-        store.branches.place([said.source.branch] if said.source.branch else [])
+        checkout = self._workspace.place.checkout if said.source.commit else None
+        edited = checkout.uncommitted()[:_MOST_EDITED_FILES] if checkout else []
+        store.passages.add_remembered(passage, edited)
+        store.branches.place(said.source.branch or "")
         store.evidence.put(said, beside=beside)
         choice = self._workspace.registry.consent.choice()
         if choice.provider == self._workspace.config["llm.provider"] != "none":

@@ -27,7 +27,7 @@ class Unanchored(NamedTuple):
     type: str
     said_at: str
     commit: str | None
-    # Those that were edited where it was said, unless a person has confirmed it since.
+    # Those that were being edited where it was said, unless a person has confirmed it since.
     files: list[str]
 
 
@@ -65,6 +65,9 @@ class Anchors:
             *(head, json.dumps(sorted(branches)), stamp, view.number),
         )
 
+    def look_again(self) -> None:
+        self._db.run("UPDATE views SET stamp = ''")
+
     def has_work(self, view: View) -> bool:
         return bool(view.head and (self.unanchored(1) or self.unchecked(view, 1)))
 
@@ -74,7 +77,7 @@ class Anchors:
             "  JOIN evidence ON evidence.id = evidence WHERE cell = cells.number"
             "  AND field = 'confirmed' AND made_at > cells.said_at ORDER BY made_at DESC LIMIT 1),"
             " (SELECT files FROM evidence JOIN passages ON passages.id = passage"
-            "  WHERE cell = cells.number AND source = cells.source AND kind = 'conversation')"
+            "  WHERE cell = cells.number AND source = cells.source AND kind != 'commit')"
             " FROM cells WHERE anchored = 0 ORDER BY number DESC LIMIT ?",
             limit,
         )

@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass, fields, replace
 from typing import Any, Literal
 
 from hook_plugin.records import Origin, Passage, Said, Source, Step
+from hook_plugin.store.branches import Branch, State
 from hook_plugin.store.passages import encode
 from hook_plugin.store.store import Store
 
@@ -21,6 +22,8 @@ class Progress:
     subject: str
     awaits_llm: bool
     uncompared: bool
+    unmerged: str | None
+    placed: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +91,7 @@ Record = (
     | ConflictRecord
     | CompletionRecord
     | RevertRecord
+    | Branch
     | CellRecord
     | TopicRecord
 )
@@ -112,6 +116,10 @@ def records_of(store: Store) -> Iterator[Record]:
         ConflictRecord(*row) for row in store.run("SELECT * FROM conflicts WHERE one < other")
     )
     yield from (CompletionRecord(*row) for row in store.run("SELECT * FROM completions"))
+    for clone in store.branches.clones():
+        yield from (
+            replace(each, clone="") for each in store.branches.of(clone).values() if each.is_ahead
+        )
     yield from (RevertRecord(*row) for row in store.run("SELECT * FROM reverts"))
     for number, cell_id in store.run("SELECT number, id FROM cells ORDER BY number"):
         reworded = store.column("SELECT id FROM evidence WHERE cell = ? AND reworded", number)
@@ -147,6 +155,10 @@ class Restoring:
                 store.supersession.add_conflict(*astuple(record))
             case CompletionRecord():
                 store.supersession.add_completion(*astuple(record))
+            case Branch():
+                # Of no clone, so the first one here takes it over.
+                store.branches.put(replace(record, clone="", state=State.AHEAD))
+                store.anchors.look_again()
             case RevertRecord():
                 store.commits.add_revert(*astuple(record))
             case CellRecord():

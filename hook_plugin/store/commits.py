@@ -25,21 +25,31 @@ class Commits:
         self._branches = branches
 
     def on(self, branch: Branch) -> dict[str, str]:
-        """The patch id of each commit that was read on it and is not merged."""
-        sql = "SELECT id, patch FROM commits WHERE clone = ? AND branch = ? AND NOT merged"
-        return dict(self._db.run(sql, branch.clone, branch.name))
+        """The patch id of each commit that was read on it, and for a branch is not merged."""
+        sql = "SELECT id, patch FROM commits WHERE clone = ? AND branch = ? AND merged = ?"
+        return dict(self._db.run(sql, branch.clone, branch.name, branch.is_trunk))
 
-    def has_patch(self, branch: Branch, patch: str) -> bool:
-        sql = (
-            "SELECT 1 FROM commits INDEXED BY commits_by_patch WHERE patch = ?"
-            " AND clone = ? AND branch = ?"
+    def with_patch(self, patch: str, branch: Branch | None = None) -> list[str]:
+        rows = self._db.run(
+            "SELECT id, clone, branch FROM commits WHERE patch = nullif(?, '')", patch
         )
-        return bool(patch and self._db.value(sql, patch, branch.clone, branch.name))
+        return [own for own, *on in rows if not branch or on == [branch.clone, branch.name]]
 
-    def passage_of(self, commit_id: str) -> str:
-        """The start of the commit's id is enough."""
-        sql = "SELECT max(passage) FROM commits WHERE id >= ?1 AND id < ?1 || 'g'"
-        return str(self._db.value(sql, commit_id) or "")
+    def is_another_branchs(self, branch: Branch, commit_id: str) -> bool:
+        sql = (
+            "SELECT 1 FROM commits INDEXED BY commits_by_id WHERE id = ? AND clone = ?"
+            " AND branch != ?"
+        )
+        return bool(self._db.value(sql, commit_id, branch.clone, branch.name))
+
+    def subjects(self, commit_ids: Iterable[str]) -> list[str]:
+        messages = self._db.column(
+            "SELECT DISTINCT steps ->> '$[0].text' FROM commits"
+            " JOIN passages ON passages.id = passage"
+            f" WHERE commits.id IN {_LISTED}",
+            json.dumps(list(commit_ids)),
+        )
+        return [message.partition("\n")[0] for message in messages if message]
 
     def take_off(self, branch: Branch, commit_ids: Collection[str]) -> list[str]:
         """They are no longer on it. Gives their passages, for `settle` once the new ones are in."""
@@ -65,10 +75,13 @@ class Commits:
         free = (each for each in alike if each and not self._db.value(sql, each, *beside))
         return next(free, content_id("commit", commit_id))
 
-    def add(self, branch: Branch, commit_id: str, patch: str, passage_id: str) -> None:
+    def add(
+        self, branch: Branch, commit_id: str, patch: str, passage_id: str, undoes: list[str]
+    ) -> None:
         self._db.run(
-            "INSERT OR REPLACE INTO commits VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
             *(branch.clone, branch.name, commit_id, patch, passage_id, branch.is_trunk),
+            json.dumps(undoes) if undoes else None,
         )
 
     def save(self, passage: Passage, fingerprint: str, is_merged: bool) -> bool:
@@ -97,6 +110,16 @@ class Commits:
         )
         self._keywords.put(passage.id, "passage", passage.text)
         return not rows
+
+    def link_reverts(self) -> None:
+        """Reverting a squash reverts the commits behind it, which may be found out only later."""
+        for reverted, passage_id in self._db.run(
+            "SELECT target.passage, revert.passage FROM commits AS revert, json_each(revert.undoes)"
+            " JOIN commits AS target ON target.id = value OR target.squashed_as = value"
+            " WHERE revert.undoes NOT NULL AND revert.passage != ''"
+            " AND target.passage NOT IN ('', revert.passage) EXCEPT SELECT * FROM reverts"
+        ):
+            self.add_revert(reverted, passage_id)
 
     def add_revert(self, reverted: str, passage_id: str) -> None:
         self._db.run("INSERT OR IGNORE INTO reverts VALUES (?, ?)", reverted, passage_id)

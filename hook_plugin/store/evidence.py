@@ -110,7 +110,13 @@ class Evidence:
         """Make these all that the passage stands for."""
         wanted = {evidence_id(passage_id, each.text): each for each in statements}
         held = self._db.column("SELECT id FROM evidence WHERE passage = ?", passage_id)
-        self.withdraw(each for each in held if each not in wanted)
+        gone, new = set(held) - wanted.keys(), wanted.keys() - set(held)
+        if source.kind == Origin.COMMIT and len(gone) == len(new) == 1:
+            # A reworded message is the same memory, with its pin or its retirement.
+            (old,), (heir,) = gone, new
+            self.hand_over(old, heir)
+            self.put(Said(heir, passage_id, said_at, source, wanted[heir]), beside=old)
+        self.withdraw(sorted(gone))
         reworded = {text for statement in statements for text in statement.rewords}
         for own_id, statement in sorted(wanted.items(), key=lambda entry: entry[1].by_llm):
             is_reworded = statement.text in reworded and not statement.by_llm
@@ -149,7 +155,7 @@ class Evidence:
                 self._supersession.settle(rivals)
 
     def hand_over(self, evidence: str, heir: str) -> None:
-        """What people did to a statement follows it to a note's new name."""
+        """What people did to a statement follows it to its new id."""
         self._db.run("UPDATE changes SET evidence = ? WHERE evidence = ?", heir, evidence)
 
     def _change(self, cell_id: str, field: str, value: object) -> None:

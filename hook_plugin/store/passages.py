@@ -88,16 +88,16 @@ class Passages:
             *(passage.source.session, passage.said_at),
         )
 
-    def add_remembered(self, passage: Passage) -> None:
+    def add_remembered(self, passage: Passage, uncommitted: list[str]) -> None:
         """Only its cell is searched for, and that has still to be checked for conflicts."""
         source = passage.source
         self._db.run(
             "INSERT OR IGNORE INTO passages"
             " (id, said_at, kind, branch, commit_id, steps, files, judged_by, awaits_llm,"
             " uncompared)"
-            " VALUES (?, ?, ?, ?, ?, ?, '[]', ?, 0, 1)",
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, 1)",
             *(passage.id, passage.said_at, source.kind, source.branch, source.commit),
-            *(encode(passage.steps), FINAL),
+            *(encode(passage.steps), json.dumps(uncommitted), FINAL),
         )
 
     def extend(self, passage_id: str, steps: tuple[Step, ...]) -> None:

@@ -150,15 +150,19 @@ PROJECT_MIGRATIONS = (
     """
     -- Each clone's branches as last seen. `store/branches.py` explains the columns.
     CREATE TABLE branches (
-        clone TEXT NOT NULL, name TEXT NOT NULL, tip TEXT NOT NULL, is_trunk INTEGER NOT NULL,
-        has_own INTEGER NOT NULL, patches TEXT NOT NULL, merged_tip TEXT NOT NULL,
-        merged_until TEXT NOT NULL, PRIMARY KEY (clone, name)
-    ) WITHOUT ROWID;
+        clone TEXT NOT NULL, name TEXT NOT NULL, tip TEXT NOT NULL, state TEXT NOT NULL,
+        is_gone INTEGER NOT NULL, patches TEXT NOT NULL, files TEXT NOT NULL,
+        merged_tip TEXT NOT NULL, merged_until TEXT NOT NULL, UNIQUE (clone, name)
+    );
     -- The commits that were read on each. Copies of one change share a passage, if it has any.
     CREATE TABLE commits (
         clone TEXT NOT NULL, branch TEXT NOT NULL, id TEXT NOT NULL, patch TEXT NOT NULL,
-        passage TEXT NOT NULL, merged INTEGER NOT NULL, PRIMARY KEY (clone, branch, id)
+        passage TEXT NOT NULL, merged INTEGER NOT NULL,
+        -- The ids of the commits that it reverts, and of the squash that took it to the trunk.
+        undoes TEXT, squashed_as TEXT, PRIMARY KEY (clone, branch, id)
     );
+    CREATE INDEX commits_by_squash ON commits (squashed_as) WHERE squashed_as NOT NULL;
+    CREATE INDEX reverting_commits ON commits (passage) WHERE undoes NOT NULL;
     CREATE INDEX commits_by_id ON commits (id);
     CREATE INDEX commits_by_patch ON commits (patch);
     CREATE INDEX commits_by_passage ON commits (passage);

@@ -7,7 +7,7 @@ from datetime import datetime
 from hook_plugin.git import Git
 from hook_plugin.records import CellType
 from hook_plugin.sources.code.anchors import Anchor, Code, Finding
-from hook_plugin.sources.history.refs import existing, first_to_change, timeline
+from hook_plugin.sources.history.refs import existing, first_to_change
 from hook_plugin.store.anchors import Unanchored, View
 from hook_plugin.store.store import Store
 
@@ -37,7 +37,7 @@ def check_anchors(git: Git, store: Store, view: View) -> None:
 
 def _anchor(git: Git, code: Code, store: Store, view: View, cells: list[Unanchored]) -> None:
     known = existing(git, {cell.commit for cell in cells if cell.commit})
-    line = [] if all(cell.commit in known for cell in cells) else timeline(git, view.head)
+    line = [] if all(cell.commit in known for cell in cells) else git.timeline(view.head)
     found: list[tuple[Unanchored, str, list[Anchor], bool]] = []
     try:
         for cell in cells:
@@ -50,15 +50,22 @@ def _anchor(git: Git, code: Code, store: Store, view: View, cells: list[Unanchor
             # What is said while editing is about the code as it is committed next.
             edited = [file for file in cell.files if not file.startswith("/")]
             after = first_to_change(git, edited, commits[0], view.head) if edited else None
-            for commit in [after] if after else commits:
+            for commit in commits:
                 if anchors := code.anchors_in(cell.text, commit):
                     break
+            # Unless that commit changed a value that was true when it was said.
+            if after and _values(later := code.anchors_in(cell.text, after)) >= _values(anchors):
+                commit, anchors = after, later
             is_awaited = bool(edited) and not after and time.time() - said < _AWAITED_SECONDS
             found.append((cell, commit, anchors, is_awaited))
     finally:
         with store.transaction():
             for cell, commit, anchors, is_awaited in found:
                 store.anchors.put(cell, commit, map(asdict, anchors), is_awaited)
+
+
+def _values(anchors: list[Anchor]) -> int:
+    return sum(anchor.kind == "value" for anchor in anchors)
 
 
 def _then(line: list[tuple[int, str]], seconds: float) -> list[str]:

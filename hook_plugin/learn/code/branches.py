@@ -1,22 +1,25 @@
-"""Work out from the refs alone what has happened to each branch. No hook has to tell."""
+"""Work out from the refs and reflogs what has happened to each branch. No hook has to tell."""
 
 import os
 from dataclasses import replace
+from functools import cached_property
+from itertools import count
 
 from hook_plugin.git import Git
-from hook_plugin.learn.code.commits import CommitReader
+from hook_plugin.learn.code import merges
+from hook_plugin.learn.code.commits import Changes, CommitReader
 from hook_plugin.project import Checkout
-from hook_plugin.sources.history.commits import Commit, squashed_patch
-from hook_plugin.sources.history.messages import parts_of
-from hook_plugin.sources.history.refs import Past, Refs, existing, only_in
-from hook_plugin.store.branches import Branch
+from hook_plugin.records import content_id
+from hook_plugin.sources.history.commits import Commit, own_files, patch_between
+from hook_plugin.sources.history.refs import Past, Refs, existing, only_in, unreachable
+from hook_plugin.store.branches import Branch, State
 from hook_plugin.store.store import Store
-from hook_plugin.words import content_words
 
 # Besides those that are checked out or were spoken on.
 _RECENT_BRANCHES = 10
-# In place of the tip of a branch that was deleted with nothing of its own left to merge.
-_GONE = "gone"
+_MOST_FILES = 50
+# With a space, which no branch's name has.
+_DETACHED = "detached HEAD"
 
 
 class BranchTracker:
@@ -27,145 +30,195 @@ class BranchTracker:
         self._store = store
         self._reader = reader
         self._clone = str(checkout.git_folder)
-        self._detached = f"detached at {checkout.root.name.encode(errors='replace').decode()}"
-        self._is_rebasing = checkout.is_rebasing
-        self.refs = Refs.read(git)
+        self._detached = f"{_DETACHED} {content_id(str(checkout.root))[:4]}"
+        self._arrivals: dict[str, list[Commit]] = {}
+        self.refs = Refs.read(git, checkout.rebased_branch)
 
-    def follow(self) -> set[str]:
+    def follow(self, chosen_trunk: str | None) -> set[str]:
         """Gives the unmerged branches whose work this working tree holds."""
         store, refs = self._store, self.refs
-        spoken_on = store.branches.spoken_on()
-        self._take_over_moved_clones()
-        trunk, arrivals = self._follow_trunk()
-        if arrivals:
-            # Before its new tip is read, since a branch is often reset once it is merged.
-            self._find_merged(trunk, arrivals)
-        here = refs.current or ("" if self._is_rebasing else self._detached)
-        wanted = [here, *spoken_on, *list(refs.local)[:_RECENT_BRANCHES], *self._known()]
-        for name in dict.fromkeys(wanted):
-            tip = refs.tip_of(name)
+        spoken_on, is_first_use = store.branches.spoken_on(), not self._known()
+        trunk = self._follow_trunk(chosen_trunk)
+        self._take_over_lost_clones(trunk)
+        # Before their new tips are read, since a branch is often reset once it is merged.
+        self._find_merged(trunk)
+        here = refs.current or self._detached
+        # Known ones first, so that a commit belongs to the branch that had it first.
+        for name in dict.fromkeys(
+            [*self._known(), here, *spoken_on, *list(refs.local)[:_RECENT_BRANCHES]]
+        ):
             if name == self._detached:
-                tip = refs.head if name == here else trunk.tip
-            if tip and name != trunk.name:
-                self._follow_branch(name, tip, trunk)
-        self._find_merged(trunk, arrivals)
+                self._follow_branch(name, refs.head if name == here else trunk.tip, trunk, Past([]))
+            elif name != trunk.name and refs.tips_of(name):
+                self._follow_living(name, trunk)
+        for name in dict.fromkeys([*self._known(), *([] if is_first_use else spoken_on)]):
+            if name != trunk.name and not name.startswith(_DETACHED) and not refs.tips_of(name):
+                self._follow_deleted(name, trunk)
+        self._find_merged(trunk)
         with store.transaction():
-            store.branches.place(spoken_on)
-        return {here, *self._held(here, trunk)} - {""}
+            for name in spoken_on:
+                store.branches.place(name)
+            store.commits.link_reverts()
+        self._find_squashed_into_others(trunk)
+        return {here, *self._held(refs.head, trunk)}
 
     def _known(self) -> dict[str, Branch]:
         return self._store.branches.of(self._clone)
 
-    def _take_over_moved_clones(self) -> None:
-        for clone in () if self._known() else self._store.branches.clones():
-            if not os.path.isdir(clone):
-                with self._store.transaction():
-                    self._store.branches.move_clone(clone, self._clone)
-
-    def _follow_trunk(self) -> tuple[Branch, list[Commit]]:
-        """Gives it, and the commits that have come to it."""
+    def _follow_trunk(self, chosen: str | None) -> Branch:
         branches, known = self._store.branches, self._known()
         before = next((each for each in known.values() if each.is_trunk), None)
-        name, tip = self.refs.trunk(self._git, before.name if before else "")
-        trunk = before or Branch(self._clone, name, is_trunk=True)
-        new, left = self._reader.changes(trunk, tip, "") if tip else ([], [])
-        if before != (after := replace(trunk, name=name, tip=tip)):
+        name = self.refs.trunk(chosen, before.name if before else "")
+        tips = self.refs.tips_of(name) or self.refs.head.split()
+        trunk = before or Branch(self._clone, name, state=State.TRUNK)
+        after = replace(trunk, name=name, tip=" ".join(tips))
+        if before != after:
+            changes = self._reader.changes(trunk, tips, []) if tips else Changes()
+            self._arrivals[name] = changes.new
             with self._store.transaction():
                 if name in known and not known[name].is_trunk:
                     branches.merge(known[name])
                 if name != trunk.name:
-                    branches.rename(trunk, name)
-                self._reader.store(after, new, left)
+                    branches.hand_over(trunk, after)
+                self._reader.store(after, changes)
                 branches.put(after)
-        return after, new
+        return after
 
-    def _follow_branch(self, name: str, tip: str, trunk: Branch) -> None:
-        known = self._known()
+    def _take_over_lost_clones(self, trunk: Branch) -> None:
+        """One that was moved or deleted, or that lies on the machine of an import."""
+        store = self._store
+        for clone in (each for each in store.branches.clones() if not os.path.isdir(each)):
+            for branch in store.branches.of(clone).values():
+                heir = trunk if branch.is_trunk else self._known().get(branch.name)
+                ids = store.commits.on(branch) if branch.is_trunk else {}
+                left = unreachable(self._git, ids, trunk.tips) if trunk.tip else []
+                with store.transaction():
+                    heir = heir or store.branches.put(replace(branch, clone=self._clone))
+                    store.branches.hand_over(branch, heir)
+                    self._reader.store(heir, Changes(left=left))
+
+    def _follow_living(self, name: str, trunk: Branch) -> None:
+        branches, known, tip = self._store.branches, self._known(), self.refs.tips_of(name)[0]
         branch = known.get(name)
-        if branch and branch.tip == tip:
+        if branch and branch.tip == tip and not branch.is_gone:
             return
         past = Past.of(self._git, name)
-        former = (known.get(each) for each in past.former_names if each not in self.refs.local)
-        if not branch and (old := next(filter(None, former), None)) and not old.is_trunk:
+        if branch and self._is_a_namesake(branch, tip, past):
+            free = (f"{name} (deleted{f' {number}' * (number > 1)})" for number in count(1))
             with self._store.transaction():
-                branch = self._store.branches.rename(old, name)
-        branch = branch or Branch(self._clone, name)
-        new, left = self._reader.changes(branch, tip, trunk.tip)
-        is_ahead = bool(only_in(self._git, [tip], [trunk.tip], 1))
-        # After a squash it may go on from there, and be squashed again.
-        bases = filter(None, (trunk.tip, branch.merged_tip)) if is_ahead else ()
-        patches = " ".join(squashed_patch(self._git, base, tip) for base in bases)
-        # Within the trunk, it was either merged since we last looked, or is new, or was reset.
-        had_commits = past.ends_with_a_commit if branch.merged_tip else past.had_commits
-        was_merged = (
-            (branch.has_own or had_commits)
-            and name in self.refs.local
-            and not past.ends_with_a_reset
-        )
-        with self._store.transaction():
-            self._reader.store(branch, new, left)
-            has_own = is_ahead or bool(was_merged)
-            self._store.branches.put(replace(branch, tip=tip, has_own=has_own, patches=patches))
+                branches.rename(branch, next(each for each in free if each not in known))
+        for former in () if branch else past.former_names:
+            if former not in self.refs.local and former != trunk.name:
+                with self._store.transaction():
+                    branches.rename(known.get(former) or Branch(self._clone, former), name)
+                    branches.place(former, now_called=name)
+                break
+        self._follow_branch(name, tip, trunk, past)
 
-    def _find_merged(self, trunk: Branch, arrivals: list[Commit]) -> None:
-        """A deleted one that was never merged stays as it is: its merge may yet be pulled."""
-        store = self._store
-        branches = [each for each in self._known().values() if not each.is_trunk]
-        tips = existing(self._git, {each.tip for each in branches if each.has_own})
-        ahead = set(only_in(self._git, tips, [trunk.tip])) if tips else set()
-        merged = [
+    def _is_a_namesake(self, branch: Branch, tip: str, past: Past) -> bool:
+        """Whether an abandoned branch's name has been given to other work."""
+        if branch.state == State.EMPTY or not (branch.is_gone or past.began_after(branch.tip)):
+            return False
+        return branch.state == State.RESET or bool(unreachable(self._git, [branch.tip], [tip]))
+
+    def _follow_deleted(self, name: str, trunk: Branch) -> None:
+        """With unmerged commits it keeps its label, since its merge may yet be pulled."""
+        branch = self._known().get(name)
+        if branch and branch.is_gone:
+            return
+        stay = self._heads_past.stay_on(name)
+        # The stay may be older than what we saw of it in another worktree.
+        if stay.entries and (not branch or branch.tip in dict(stay.entries)):
+            self._follow_branch(name, stay.entries[0][0], trunk, stay)
+        if branch := self._known().get(name):
+            branch = replace(branch, is_gone=True)
+            is_in = branch.is_ahead and merges.has_its_lines(self._git, branch, trunk)
+            with self._store.transaction():
+                self._store.branches.put(branch)
+                if is_in or branch.state == State.EMPTY:
+                    self._merge(branch, trunk)
+
+    @cached_property
+    def _heads_past(self) -> Past:
+        return Past.of(self._git, None)
+
+    def _follow_branch(self, name: str, tips: str, trunk: Branch, past: Past) -> None:
+        git, tip = self._git, tips.partition(" ")[0]
+        branch = replace(self._known().get(name) or Branch(self._clone, name), is_gone=False)
+        if not tip:
+            return
+        others = [*trunk.tips, *filter(None, [self._base(name, past), branch.merged_tip])]
+        changes = self._reader.changes(branch, [tip], others)
+        if only_in(git, [tip], others, 1):
+            # After a squash it may go on from there, and be squashed again.
+            patches = " ".join(patch_between(git, f"{base}...{tip}") for base in others)
+            files = min((own_files(git, tip, base) for base in others), key=len)
+            branch = replace(
+                branch, state=State.AHEAD, patches=patches, files="\n".join(files[:_MOST_FILES])
+            )
+        elif branch.is_ahead or past.had_commits_since(branch.merged_tip):
+            # It has lost its own commits, or the trunk has gained them since we last looked.
+            is_reset = past.ends_with_a_reset or name == self._detached
+            branch = replace(
+                branch, state=State.RESET if is_reset else State.AHEAD, patches="", files=""
+            )
+        self._arrivals[name] = changes.new
+        with self._store.transaction():
+            self._reader.store(branch, changes)
+            self._store.branches.put(replace(branch, tip=tip))
+
+    def _base(self, name: str, past: Past) -> str:
+        """Where it left another branch. Commits that no other one has are its own."""
+        base = past.base(name)
+        others = [tip for other, tip in self.refs.local.items() if other != name]
+        return base if base and not only_in(self._git, [base], others, 1) else ""
+
+    def _find_merged(self, trunk: Branch) -> None:
+        git, store = self._git, self._store
+        branches = [each for each in self._known().values() if each.is_ahead]
+        tips = existing(git, {each.tip for each in branches})
+        contained = tips - set(only_in(git, tips, trunk.tips))
+        new = self._arrivals.get(trunk.name, [])
+        copied = [
             each
             for each in branches
-            if each.has_own
-            and (
-                each.tip in tips - ahead
-                or self._was_copied(each, trunk)
-                or self._is_named_by(each, arrivals)
-            )
+            if each.tip not in contained and merges.was_copied(git, store.commits, each, trunk, new)
         ]
         # A branch that another was built on goes along with that.
-        carried = {commit for each in merged for commit in store.commits.on(each)}
-        for branch in branches:
-            is_gone = not self.refs.tip_of(branch.name) and not branch.name.startswith(
-                "detached at "
-            )
-            is_merged = branch in merged or (branch.has_own and branch.tip in carried)
-            if is_merged or (is_gone and not branch.has_own and branch.merged_tip != _GONE):
-                with store.transaction():
-                    store.branches.merge(branch if is_merged else replace(branch, tip=_GONE))
+        contained.update(only_in(git, [each.tip for each in copied], trunk.tips))
+        for branch in (each for each in branches if each.tip in contained or each in copied):
+            with store.transaction():
+                self._merge(branch, trunk, is_a_copy=branch in copied)
 
-    def _was_copied(self, branch: Branch, into: Branch) -> bool:
-        """As one squashed commit, or commit by commit."""
-        commits = self._store.commits
-        own = [patch for patch in commits.on(branch).values() if patch]
-        return any(commits.has_patch(into, each) for each in branch.patches.split()) or (
-            bool(own) and all(commits.has_patch(into, each) for each in own)
-        )
+    def _merge(self, branch: Branch, trunk: Branch, is_a_copy: bool = True) -> None:
+        new = self._arrivals.get(trunk.name, []) if is_a_copy else []
+        self._store.branches.merge(branch, merges.squash_among(new, branch))
 
-    def _is_named_by(self, branch: Branch, arrivals: list[Commit]) -> bool:
-        """A squash that had conflicts has another patch, but lists the commits behind it."""
+    def _find_squashed_into_others(self, trunk: Branch) -> None:
+        """As a feature into `develop`. It then reaches the trunk when that does."""
         store = self._store
-        found = map(store.passages.get, map(store.commits.passage_of, store.commits.on(branch)))
-        own = [each for each in found if each and each.steps] if arrivals else []
-        subjects = [part.subject for each in own for part in parts_of(each.steps[0].text)[:1]]
-        files = {file for each in own for file in each.files}
-        return any(
-            f"\ncommit {branch.tip}" in commit.message
-            or (
-                len(content_words(" ".join(subjects))) > 2
-                and files.issubset(commit.files)
-                and all(subject in commit.message for subject in subjects)
-            )
-            for commit in arrivals
-        )
+        for name, new in self._arrivals.items():
+            into = self._known().get(name)
+            touched = {file for commit in new for file in commit.files}
+            if not (into and into.is_ahead and touched):
+                continue
+            built_on = {name, self.refs.current, *self._held(into.tip, trunk)}
+            for branch in self._known().values():
+                may_be = branch.is_ahead and not touched.isdisjoint(branch.files.splitlines())
+                if (
+                    may_be
+                    and branch.name not in built_on
+                    and merges.has_its_lines(self._git, branch, into)
+                ):
+                    with store.transaction():
+                        store.branches.hand_over(branch, into)
+                        store.branches.merge(branch)
 
-    def _held(self, here: str, trunk: Branch) -> list[str]:
-        known = self._known()
-        own = set(only_in(self._git, [self.refs.head], [trunk.tip])) if self.refs.head else set()
+    def _held(self, head: str, trunk: Branch) -> list[str]:
+        """The branches whose work it has, even if not the latest."""
+        own = set(only_in(self._git, head.split(), trunk.tips))
         return [
             branch.name
-            for branch in known.values()
-            if branch.has_own
-            and own
-            and (branch.tip in own or (here in known and self._was_copied(branch, known[here])))
+            for branch in (self._known().values() if own else ())
+            if branch.is_ahead and not own.isdisjoint([branch.tip, *self._store.commits.on(branch)])
         ]

@@ -1,12 +1,13 @@
 """Read what is new on a branch, and take out what has left it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 
 from hook_plugin.git import Git
 from hook_plugin.records import Origin, Passage, Source, Step, TurnKind, content_id
 from hook_plugin.sources.history import messages
-from hook_plugin.sources.history.commits import Commit, read_commits
-from hook_plugin.sources.history.refs import existing, only_in
+from hook_plugin.sources.history.commits import Commit, patch_between, read_commits
+from hook_plugin.sources.history.refs import existing, is_cut_off, only_in, unreachable
 from hook_plugin.sources.scrub import scrub
 from hook_plugin.store.branches import Branch
 from hook_plugin.store.store import Store
@@ -21,6 +22,13 @@ _MAX_FILES = 20
 _ALWAYS = "0001-01-01T00:00:00Z"
 
 
+@dataclass(frozen=True, slots=True)
+class Changes:
+    new: list[Commit] = field(default_factory=list)  # oldest first
+    left: list[str] = field(default_factory=list)
+    undone: dict[str, tuple[list[str], str]] = field(default_factory=dict)
+
+
 class CommitReader:
     def __init__(
         self, git: Git, store: Store, forgotten: Tombstones, on_new: Callable[[Passage], None]
@@ -30,33 +38,56 @@ class CommitReader:
         self._forgotten = forgotten
         self._on_new = on_new
 
-    def changes(self, branch: Branch, tip: str, trunk_tip: str) -> tuple[list[Commit], list[str]]:
-        """The commits that have come to it, oldest first, and the ids of those that have left."""
-        if tip == branch.tip:
-            return [], []
-        is_known = bool(branch.tip and existing(self._git, [branch.tip]))
-        before = [branch.tip] * is_known + [trunk_tip] * (not branch.is_trunk)
-        new = only_in(self._git, [tip], before, MOST_COMMITS if is_known else FIRST_COMMITS)
-        left = only_in(self._git, [branch.tip], [tip]) if is_known else []
-        return read_commits(self._git, new[::-1]), left
+    def changes(self, branch: Branch, tips: list[str], others: list[str]) -> Changes:
+        """What has come to it that `others` do not have, and what has left it."""
+        git, commits = self._git, self._store.commits
+        if tips == branch.tips:
+            return Changes()
+        before = sorted(existing(git, branch.tips))
+        new = only_in(git, tips, before + others, MOST_COMMITS if before else FIRST_COMMITS)
+        if not branch.is_trunk:
+            new = [each for each in new if not commits.is_another_branchs(branch, each)]
+        is_whole = len(before) == len(branch.tips)
+        left = (
+            only_in(git, before, tips) if is_whole else unreachable(git, commits.on(branch), tips)
+        )
+        if left and is_cut_off(git, branch.tips, tips):
+            left = []
+        arrivals = read_commits(git, new[::-1])
+        return Changes(arrivals, left, {each.id: self._undone_by(each) for each in arrivals})
 
-    def store(self, branch: Branch, new: list[Commit], left: list[str]) -> None:
+    def store(self, branch: Branch, changes: Changes) -> None:
         """Inside a transaction."""
         commits = self._store.commits
-        touched = commits.take_off(branch, left)
-        for commit in new:
-            passage_id = self._save(branch, commit)
-            commits.add(branch, commit.id, commit.patch, passage_id)
+        subjects = set(commits.subjects(changes.left))
+        touched = commits.take_off(branch, changes.left)
+        for commit in changes.new:
+            passage_id = self._save(branch, commit, subjects)
+            ids, patch = changes.undone[commit.id]
+            commits.add(
+                branch, commit.id, commit.patch, passage_id, ids + commits.with_patch(patch, branch)
+            )
             touched.append(passage_id)
-            for reverted in map(commits.passage_of, messages.reverted_by(commit.message)):
-                if reverted and passage_id not in ("", reverted):
-                    commits.add_revert(reverted, passage_id)
         commits.settle(touched)
 
-    def _save(self, branch: Branch, commit: Commit) -> str:
+    def _undone_by(self, commit: Commit) -> tuple[list[str], str]:
+        """The commits that it names, with all that a merge among them brought, and its inverse.
+
+        After a rebase or a squash, the name is of no use and only the patch tells.
+        """
+        named = messages.reverted_by(commit.message)
+        ids = [
+            each
+            for name in named
+            for each in only_in(self._git, [name], [f"{name}^"], MOST_COMMITS)
+        ]
+        is_a_revert = named or messages.is_a_revert(commit.message)
+        return ids, patch_between(self._git, commit.id, f"{commit.id}^") if is_a_revert else ""
+
+    def _save(self, branch: Branch, commit: Commit, squashed: Collection[str]) -> str:
         """Gives its passage's id, or nothing if it says nothing."""
         store = self._store
-        text = messages.cleaned(scrub(commit.message))
+        text = messages.as_a_squash(messages.cleaned(scrub(commit.message)), squashed)
         if len(content_words(text)) < 2 or messages.is_by_a_bot(commit.author):
             return ""
         # Amending, rebasing and picking keep both.

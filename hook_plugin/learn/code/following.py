@@ -4,6 +4,7 @@ import math
 import time
 from contextlib import suppress
 
+from hook_plugin.config import Config
 from hook_plugin.git import Git, GitFailed, GitUnavailable
 from hook_plugin.home import Home
 from hook_plugin.project import Checkout
@@ -16,7 +17,7 @@ def follow(
     home: Home, registry: Registry, store: Store, checkout: Checkout, seconds: float = math.inf
 ) -> int:
     """Gives the number of new commits. What git fails at, or has no time for, is left for later."""
-    root, stamp = str(checkout.root), checkout.refs_stamp
+    root, stamp = str(checkout.root), f"{checkout.refs_stamp} {_chosen_trunk(home, store)}"
     view = store.anchors.view(root)
     has_history = view.stamp != stamp or store.branches.spoken_on()
     if not has_history and not store.anchors.has_work(view):
@@ -68,6 +69,13 @@ def _follow_history(
         store.anchors.look_at(view, refs.head, [refs.current], "")
     registry.mark(store.project, settled_for="")
     try:
-        store.anchors.look_at(view, refs.head, tracker.follow(), stamp)
+        store.anchors.look_at(view, refs.head, tracker.follow(_chosen_trunk(home, store)), stamp)
     finally:
         registry.mark(store.project, settled_for="")
+
+
+def _chosen_trunk(home: Home, store: Store) -> str | None:
+    chosen: str | None = Config.load(home.config, home.project_config(store.project.id))[
+        "git.trunk"
+    ]
+    return chosen

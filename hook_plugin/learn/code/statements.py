@@ -20,7 +20,7 @@ _LEAST_WORDS = 4
 _WARNING, _RULE, _REASON, _IMPLIED_REASON = 0.65, 0.6, 0.5, 0.35
 
 _WARNS = re.compile(
-    r"\b(?:beware|careful|caution|warning:|important:|note:|nb:|gotcha|watch out"
+    r"\b(?:beware|careful|caution|warning:|important:|gotcha|watch out"
     r"|breaking[ -]change)",
     re.IGNORECASE,
 )

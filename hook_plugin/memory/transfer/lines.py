@@ -4,6 +4,7 @@ An `export` line comes first and an `end` line last. Each `project` line is foll
 """
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
@@ -17,6 +18,7 @@ from hook_plugin.learn.llm.merging import Extraction
 from hook_plugin.project import Identity
 from hook_plugin.sources.scrub import scrub
 from hook_plugin.store import archive
+from hook_plugin.store.branches import Branch
 from hook_plugin.store.tombstones import Tombstone
 
 FORMAT = 1
@@ -63,6 +65,7 @@ _RECORDS: dict[str, type] = {
     "change": archive.ChangeRecord,
     "conflict": archive.ConflictRecord,
     "completion": archive.CompletionRecord,
+    "branch": Branch,
     "revert": archive.RevertRecord,
     "cell": archive.CellRecord,
     "topic": archive.TopicRecord,
@@ -143,6 +146,9 @@ def _check_nested(record: Any) -> None:
         Extraction.from_json(record.extraction)
         if record.findings is not None:
             Findings.from_json(record.findings)
+    elif isinstance(record, Branch):
+        if not re.fullmatch(r"[0-9a-f ]*", record.tip + record.merged_tip):  # they are given to git
+            raise ValueError(record.tip)
     elif isinstance(record, Tombstone):
         Tombstone.from_json(record.to_json())
 

@@ -56,12 +56,37 @@ def read_commits(git: Git, ids: Sequence[str]) -> list[Commit]:
     return commits
 
 
-def squashed_patch(git: Git, base: str, tip: str) -> str:
-    """The patch id that all of the tip's own commits would have as one."""
+def patch_between(git: Git, *span: str) -> str:
+    """The patch id of a `git diff` with these arguments. Empty if there is none to be had."""
     try:
-        return git.pipe(("diff", *_PATCH, f"{base}...{tip}", "--"), _PATCH_ID).partition(" ")[0]
-    except GitFailed:  # they share no history
+        return git.pipe(("diff", *_PATCH, *span, "--"), _PATCH_ID).partition(" ")[0]
+    except GitFailed:
         return ""
+
+
+def own_files(git: Git, tip: str, other: str) -> list[str]:
+    """Those that the tip has changed since it parted from the other."""
+    listing = git.run(
+        "diff", "--name-only", "-z", "--no-renames", f"{other}...{tip}", "--", fine=(0, 128)
+    )
+    return [name for name in listing.split("\0") if name and name.isprintable()]
+
+
+def share_taken_in(git: Git, tip: str, other: str, files: Sequence[str]) -> float:
+    """How many of the lines that the tip has changed in these files the other has changed alike."""
+
+    def changed(span: str) -> set[str]:
+        diff = git.run("--literal-pathspecs", "diff", *_PATCH, span, "--", *files, fine=(0, 128))
+        sections = (each.partition("\n") for each in f"\n{diff}".split("\ndiff --git "))
+        return {
+            f"{file} {line[0]}{line[1:].strip()}"
+            for file, _, body in sections
+            for line in body.partition("\n@@")[2].split("\n")
+            if line[:1] in "+-" and any(map(str.isalnum, line))
+        }
+
+    ours = changed(f"{other}...{tip}")
+    return len(ours & changed(f"{tip}...{other}")) / len(ours) if ours else 0
 
 
 def _time(seconds: str) -> str:
