@@ -28,6 +28,9 @@ def main() -> None:
         home, project = Home.locate(), root / "project"
         subprocess.run(["git", "init", "-q", project], check=True)
         (project / "CLAUDE.md").write_text("".join(f"- House rule {n}.\n" for n in range(150)))
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        for command in (["add", "-A"], ["commit", "-qm", "Add the house rules"]):
+            subprocess.run(["git", "-C", project, *identity, *command], check=True)
         hookmem("install", "--yes")
         hookmem("index", options.data / "transcripts", "--project", project)
         hooks = json.loads((root / ".claude" / "settings.json").read_text())["hooks"]

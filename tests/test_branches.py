@@ -1,5 +1,6 @@
 """What is learned on a branch stays there until it is merged."""
 
+import random
 import subprocess
 
 import pytest
@@ -329,3 +330,47 @@ def test_an_export_keeps_a_branchs_work_unmerged_until_it_is_merged(plain):
 
     commit(clone, "Exports (#4)", {"a.txt": LINES})
     assert current(plain, clone) == [PARQUET]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_after_any_workflow_merging_a_branch_brings_what_was_said_on_it(plain, seed):
+    chance, repo = random.Random(seed), plain.repo
+    said, here = {"main": []}, "main"
+
+    def merge(name):
+        switch(repo, name)
+        commit(repo, "wip", {f"last{chance.random()}.txt": "the last change\n"})
+        plain.cells()
+        switch(repo, "main")
+        git(repo, "merge", "--no-commit", chance.choice(["--squash", "--no-ff"]), name)
+        commit(repo, "Merged (#1)")
+        git(repo, "branch", "-D", name)
+        said["main"] += said.pop(name)
+
+    plain.remember("Begin here.")
+    for step in range(25):
+        action = chance.choice(
+            ["say", "say", "commit", "commit", "switch", "amend", "rebase", "end"]
+        )
+        if action == "say":
+            said[here].append(plain.remember(f"zebra{step} grazes{step}").text)
+        elif action == "commit":
+            commit(repo, f"Add file number {step}", {f"{step}.txt": f"line {step}\n"})
+        elif action == "switch" or here == "main":
+            here = chance.choice(["main", "a", "b"])
+            switch(repo, "main")
+            switch(repo, here)
+            said.setdefault(here, [])
+        elif action == "amend" and git(repo, "rev-list", "main..HEAD"):
+            commit(repo, "Add another file", {f"{step}.txt": f"line {step}\n"}, "--amend")
+        elif action == "rebase":
+            git(repo, "rebase", "-q", "main")
+        elif action == "end":
+            merge(here)
+            here = "main"
+        if chance.random() < 0.4:
+            assert set(current(plain)) == {"Begin here.", *said["main"], *said[here]}
+    for name in sorted(set(said) - {"main"}):
+        merge(name)
+
+    assert not any(cell.unmerged for cell in plain.cells())

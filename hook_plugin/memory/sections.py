@@ -51,10 +51,11 @@ def for_the_file(brief: Brief) -> Brief:
 
 def no_longer_true(workspace: Workspace, section: str) -> list[str]:
     """A line that merely lost its place in the brief is still true."""
+    stores = workspace.own_stores()
     return [
         line
         for short_id, line in cell_lines(section).items()
-        for store in workspace.own_stores()
+        for store in stores
         if store.cells.no_longer_holds(short_id)
         or any(
             cell.corrected_at and not line.endswith(f": {defused(cell.text)} [{short_id}]")

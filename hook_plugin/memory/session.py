@@ -52,11 +52,13 @@ def greet(workspace: Workspace) -> Greeting:
 
 def _difference(workspace: Workspace, brief: Brief, loaded: str) -> str:
     """Claude Code may have loaded the file before the hook ran, so this holds either way."""
-    gone = no_longer_true(workspace, f"{loaded}\n{workspace.memory_file().loaded_from_above()}")
+    text = brief.text
+    lines, known = text.splitlines(), set(loaded.splitlines())
+    before = f"{loaded}\n{workspace.memory_file().loaded_from_above()}".splitlines()
+    gone = no_longer_true(workspace, "\n".join(line for line in before if line not in lines))
     if not loaded and not gone:
-        return brief.text
-    known = set(loaded.splitlines())
-    new = [line for line in brief.text.splitlines() if line[:2] == "- " and line not in known]
+        return text
+    new = [line for line in lines if line[:2] == "- " and line not in known]
     parts = [
         f"{label}\n" + "\n".join(lines) for label, lines in ((_GONE, gone), (_NEW, new)) if lines
     ]

@@ -113,6 +113,7 @@ def _conversation_line(conversation: Conversation) -> str:
     return defused(f'- {conversation.last_at[:10]}: "{conversation.subject}"{edited}')
 
 
+@lru_cache(maxsize=256)
 def defused(text: str) -> str:
     """One line that can neither open or close a comment, nor import a file."""
 

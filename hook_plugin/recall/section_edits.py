@@ -1,8 +1,9 @@
 """What a person changed in a memory section since we wrote it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from hook_plugin.recall.brief import FIXED_LINES, HEADING
 from hook_plugin.records import SHORT_ID_LENGTH, content_id
@@ -57,10 +58,11 @@ def edits_in(body: str, versions: Sequence[Version]) -> Edits:
         if (_is_void(texts[short_id]) if short_id in texts else short_id not in body)
     ]
     reworded = {key: texts[key] for key in changed if key in texts and key not in deleted}
-    return Edits(deleted, reworded, added)
+    return Edits(deleted, reworded, list(added))
 
 
-def _items(body: str) -> tuple[dict[str, str], list[str]]:
+@lru_cache(maxsize=8)
+def _items(body: str) -> tuple[Mapping[str, str], Sequence[str]]:
     """The texts of the list items and paragraphs: by short id, and those with none."""
     texts, others = {}, []
     for block in _BREAK.split(body):
@@ -87,7 +89,7 @@ def _is_void(text: str) -> bool:
     return not text or bool(_STRUCK_OUT.fullmatch(text))
 
 
-def _version(texts: dict[str, str]) -> Version:
+def _version(texts: Mapping[str, str]) -> Version:
     """A formatter may escape characters and change the sign of emphasis. That is no edit."""
     plain = {key: text.replace("\\", "").replace("*", "_") for key, text in texts.items()}
     return {key: content_id(text)[:8] for key, text in plain.items()}

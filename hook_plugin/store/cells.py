@@ -60,15 +60,13 @@ class Cells:
 
     def for_the_brief(self, limit: int) -> list[Cell]:
         """The pinned, the weightiest and the newest. Notes and commits crowd out no others."""
-        holds = f"WHERE {self._view.holds}"
+        holds = f"SELECT number FROM cells WHERE {self._view.holds}"
         top = "ORDER BY source -> 'lines' ->> 0, said_at DESC"
-        found = self._select(f"{holds} AND pinned = 1 {top} LIMIT ?", limit * 4)
-        weightiest = f"{_WEIGHT} DESC, said_at DESC"
-        for origin in Origin:
-            for order in (weightiest, "said_at DESC"):
-                sql = f"{holds} AND source ->> 'kind' = ? ORDER BY {order} LIMIT ?"
-                found += self._select(sql, origin, limit)
-        return found
+        numbers = self._db.column(f"{holds} AND pinned = 1 {top} LIMIT ?", limit * 4)
+        for order in (f"{_WEIGHT} DESC, said_at DESC", "said_at DESC"):
+            sql = f"{holds} AND source ->> 'kind' = ? ORDER BY {order} LIMIT ?"
+            numbers += (each for origin in Origin for each in self._db.column(sql, origin, limit))
+        return self._select("WHERE number IN (SELECT value FROM json_each(?))", json.dumps(numbers))
 
     def doubtful(self) -> list[Cell]:
         found = self._select(
