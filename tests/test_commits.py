@@ -309,3 +309,16 @@ def test_a_commit_that_is_moved_from_the_trunk_to_a_new_branch_goes_along(plain)
     git(plain.repo, "reset", "-q", "--hard", "HEAD~")
 
     assert [(cell.text, cell.unmerged) for cell in learn(plain)] == [(CELL, "work")]
+
+
+def test_a_squash_that_quotes_a_forgotten_commit_teaches_only_the_others(plain):
+    switch(plain.repo, "work")
+    commit(plain.repo, MESSAGE, FILES)
+    plain.run("forget", learn(plain)[0].id)
+    commit(plain.repo, OTHER, {"sign.py": "a\n"})
+    switch(plain.repo, "main")
+
+    git(plain.repo, "merge", "--squash", "work")
+    git(plain.repo, "commit", "-q", "--no-edit")
+
+    assert [cell.text[:17] for cell in learn(plain)] == ["Sign the webhooks"]

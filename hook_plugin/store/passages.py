@@ -169,14 +169,14 @@ class Passages:
         return [(distance, json.loads(findings)) for distance, findings in rows]
 
     def recent_conversations(self, limit: int) -> list[Conversation]:
-        """A subject may quote a statement, so an exchange with a retired one gives none."""
+        """A subject may quote a statement, so an exchange gives none if one may not hold."""
         rows = self._db.run(
             "SELECT session, last_at, (SELECT subject FROM passages"
             "  WHERE session = conversations.session AND subject != ''"
             f"  AND NOT {self._view.elsewhere('passages')} AND NOT EXISTS"
             "   (SELECT 1 FROM evidence JOIN cells ON cell = cells.number"
             " WHERE passage = passages.id"
-            f"    AND (NOT {self._view.holds} OR corrected_at NOT NULL))"
+            f"    AND (NOT {self._view.holds} OR coalesce(corrected_at, cells.unmerged) NOT NULL))"
             "  ORDER BY said_at, number LIMIT 1) AS subject"
             " FROM conversations WHERE subject IS NOT NULL ORDER BY last_at DESC LIMIT ?",
             limit,

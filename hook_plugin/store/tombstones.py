@@ -18,7 +18,7 @@ from hook_plugin.home import Home, make_private_folder
 from hook_plugin.records import EVERYWHERE, Passage, Project, Step, TurnKind, content_id
 from hook_plugin.words import sentence_pieces, split_words
 
-_GAP = "[…]."
+GAP = "[…]."
 _PHRASE = re.compile(r"[0-9]{1,5}:[0-9a-f]+")
 _TELLING_WORDS = 5
 # The assistant shows the text while it asks whether to forget it, and that is captured later.
@@ -72,9 +72,9 @@ def without(text: str, is_unwanted: Callable[[str], bool]) -> str:
     kept: list[str] = []
     for piece in sentence_pieces(text):
         if is_unwanted(piece):
-            if kept and kept[-1].rstrip() == _GAP:
+            if kept and kept[-1].rstrip() == GAP:
                 kept.pop()
-            piece = _GAP + piece[len(piece.rstrip()) :]
+            piece = GAP + piece[len(piece.rstrip()) :]
         kept.append(piece)
     return "".join(kept)
 

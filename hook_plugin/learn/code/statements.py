@@ -10,6 +10,7 @@ from hook_plugin.learn.findings import Findings
 from hook_plugin.learn.prose import sentences_of
 from hook_plugin.records import CellType, Passage, Speaker, Statement
 from hook_plugin.sources.history.messages import Part, parts_of
+from hook_plugin.store.tombstones import GAP
 from hook_plugin.words import content_words
 
 _MAX_STATEMENTS = 8
@@ -49,7 +50,7 @@ _LEAD = re.compile(r"^\s*(?:[-*•]|\d+[.)]) ")
 
 
 def examine_commit(passage: Passage, judge: Judge) -> Findings:
-    parts = parts_of(passage.steps[0].text)
+    parts = parts_of(passage.steps[0].text.replace(GAP, "").strip())
     statements = (_statement(part, judge) for part in parts if not part.is_routine)
     distinct = {each.text: each for each in statements if each}
     return Findings(list(distinct.values())[:_MAX_STATEMENTS], [], False, [], [])
