@@ -209,10 +209,16 @@ def _parse(text: str, file: Path) -> dict[str, Any]:
     return values
 
 
+def _as_yaml(text: str) -> str:
+    """Without the tabs, hard spaces and fences of a paste. Every character keeps its place."""
+    text = re.sub(r"(?m)^[ \t\xa0]+|(?<=[:-])\xa0+", lambda gap: " " * len(gap[0]), text)
+    return re.sub(r"(?m)^`(?=``)", "#", text)
+
+
 def _entries(text: str, file: Path) -> Iterator[tuple[str, int, Any]]:
     """Each dotted key with its line and value."""
     try:
-        loader = yaml.SafeLoader(text)
+        loader = yaml.SafeLoader(_as_yaml(text))
         root = loader.get_single_node()
         if root is None or root.tag.endswith(":null"):
             return
@@ -235,7 +241,7 @@ def _entries(text: str, file: Path) -> Iterator[tuple[str, int, Any]]:
         shown = "".join(text.splitlines()[line - 1 : line]).strip()[:60]
         raise ConfigError(
             f"{file}, line {line} ({shown}): {error.problem}. "
-            "Check its quotes, brackets and indentation (spaces, not tabs)."
+            "Check its quotes, brackets and indentation."
         ) from None
     except (yaml.YAMLError, ValueError) as error:
         raise ConfigError(f"{file} is not valid YAML: {error}. Correct or delete it.") from None
@@ -251,7 +257,7 @@ def _leaves(root: yaml.MappingNode) -> Iterator[tuple[str, yaml.Node, yaml.Node]
 
 def _edited(text: str, key: str, value: str, newline: str) -> str:
     group, _, leaf = key.partition(".")
-    root = yaml.compose(text, yaml.SafeLoader)
+    root = yaml.compose(_as_yaml(text), yaml.SafeLoader)
     if isinstance(root, yaml.MappingNode):
         for found, name, node in _leaves(root):
             if found in (key, group):

@@ -18,7 +18,6 @@ from hook_plugin.errors import ConfigError
         ("exclude: /one", "line 1: exclude must be a list"),
         ("exclude: [/a]\nexclude: [/b]", "line 2: exclude is set twice"),
         ("memory_file: auto\nexclude: [/a\n", r"line 2 \(exclude: \[/a\)"),
-        ("brief:\n\tmax_items: 3", r"line 2 \(max_items: 3\).*not tabs"),
         ("just words", "line 1: expected settings"),
     ],
 )
@@ -43,6 +42,8 @@ def test_reads_and_edits_the_file_as_it_was_saved(tmp_path, encoding):
 
 LAYOUTS = [
     "",
+    "brief:\n\tmax_items: 1\n\tmax_chars:\xa09\n",
+    "```yaml\nbrief:\xa0\n  max_chars: 9\n```\n",
     "# note",
     "brief:\n",
     "brief: {}  # note\n",

@@ -410,3 +410,9 @@ def test_a_folder_with_an_accent_is_read_in_an_ascii_locale(plain, monkeypatch):
         monkeypatch.setenv(name, value)
 
     assert plain.json("search", "pnpm")["results"]
+
+
+def test_decomposed_accents_read_as_composed_ones(plain):
+    plain.note("a.md", "Never close the cafe\u0301 early.")
+
+    assert plain.texts() == ["Never close the café early."]

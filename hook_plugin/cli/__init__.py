@@ -11,6 +11,7 @@ def main() -> None:
     if os.name == "nt":
         sys.exit("hookmem does not run on native Windows yet. Install it inside WSL.")
     if sys.getfilesystemencoding() == "ascii":  # in which no other file name could be spelled
+        os.environ.setdefault("PYTHONIOENCODING", "ascii")  # as whoever reads our output expects
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     from hook_plugin.cli.app import app
 

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import unicodedata
 from pathlib import Path
 
 from hook_plugin.errors import NoteError
@@ -36,7 +37,7 @@ def read_text(path: Path) -> str:
 def visible(text: str) -> str:
     """Without secrets, private parts and our own output. Every line keeps its number."""
     # Scrubbed first, or an opening <private> could go with the section and leave its text behind.
-    return without_echoes(scrub_document(text))
+    return without_echoes(scrub_document(unicodedata.normalize("NFC", text)))
 
 
 def _is_binary(text: str) -> bool:
