@@ -2,6 +2,7 @@
 
 import pytest
 
+from hook_plugin.learn.code import anchoring
 from tests.conftest import git
 from tests.repositories import commit, switch
 
@@ -154,3 +155,19 @@ def test_what_is_remembered_before_its_code_is_committed_is_anchored_then(plain)
     commit(plain.repo, "wip", {"retry.py": "MAX_RETRIES = 10\n"})
 
     assert status(plain, cell) == "doubtful"
+
+
+def test_a_backlog_of_anchors_is_done_in_turns_and_to_its_end(plain, monkeypatch):
+    monkeypatch.setattr(anchoring, "_SECONDS_AT_ONCE", 0.02)
+    monkeypatch.setattr(anchoring, "_CELLS_PER_COMMIT", 1)
+    commit(plain.repo, "wip", {f"job{n}.py": f"a = {n}\n" for n in range(15)})
+    plain.note(
+        "a.md", "---\npinned: true\n---\n" + "".join(f"- See `job{n}.py`.\n" for n in range(15))
+    )
+    assert len(plain.texts()) == 15
+    plain.index()
+
+    commit(plain.repo, "wip", {f"job{n}.py": None for n in range(15)})
+
+    with plain.memory() as memory:
+        assert len(memory.doubtful()) == 15

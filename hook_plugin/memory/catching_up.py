@@ -27,7 +27,7 @@ def catch_up(workspace: Workspace) -> None:
     # A sandbox may let us read our home and not write it.
     if os.access(workspace.home.path, os.W_OK):
         changed = read_changed_notes(workspace, _SECONDS_FOR_NOTES)
-        if follow_here(workspace, _SECONDS_FOR_CODE):
+        if follow_here(workspace, _SECONDS_FOR_CODE).new_commits:
             changed.setdefault(workspace.place.project, []).insert(0, Origin.COMMIT)
         for store in workspace.own_stores():
             # The daemon has read them, and is about to judge them.

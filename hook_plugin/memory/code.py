@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hook_plugin.config import Config
 from hook_plugin.home import Home
-from hook_plugin.learn.code.following import follow
+from hook_plugin.learn.code.following import Followed, follow
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.project import Checkout
 from hook_plugin.records import EVERYWHERE, Project
@@ -15,31 +15,31 @@ from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
 
 
-def follow_here(workspace: Workspace, seconds: float = math.inf, begin: bool = False) -> int:
-    """Gives the number of new commits. Only `begin` gives a project with no memory yet a store."""
+def follow_here(workspace: Workspace, seconds: float = math.inf, begin: bool = False) -> Followed:
+    """Only `begin` gives a project with no memory yet a store."""
     place = workspace.place
     if not place.checkout or workspace.is_excluded:
-        return 0
+        return Followed()
     store = (workspace.store_to_write if begin else workspace.store)(place.project)
     if store is None:
-        return 0
-    new = follow(workspace.home, workspace.registry, store, place.checkout, seconds)
+        return Followed()
+    followed = follow(workspace.home, workspace.registry, store, place.checkout, seconds)
     store.view.move_to(str(place.root))
-    return new
+    return followed
 
 
-def follow_everywhere(home: Home, registry: Registry, config: Config, project: Project) -> int:
+def follow_everywhere(home: Home, registry: Registry, config: Config, project: Project) -> Followed:
     if project == EVERYWHERE or config.excludes_project(project):
-        return 0
-    new = 0
+        return Followed()
+    done = []
     with Store(home, project) as store:
         for root in dict.fromkeys([project.root, *store.anchors.roots()]):
             checkout = _checkout_at(registry, project, root)
             if checkout and not config.excludes(root):
-                new += follow(home, registry, store, checkout)
+                done.append(follow(home, registry, store, checkout))
             elif root != project.root:
                 store.anchors.drop_view(root)
-    return new
+    return Followed(sum(each.new_commits for each in done), any(each.has_more for each in done))
 
 
 def _checkout_at(registry: Registry, project: Project, root: str) -> Checkout | None:

@@ -138,8 +138,9 @@ class Memory:
 
     def doubtful(self) -> list[Cell]:
         """The cells that the code at this working tree's HEAD contradicts, newest first."""
-        follow_here(self._workspace)
         catch_up(self._workspace)
+        while follow_here(self._workspace).has_more:
+            pass
         store = self._workspace.store(self._workspace.place.project)
         return store.cells.doubtful() if store else []
 

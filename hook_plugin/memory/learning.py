@@ -59,7 +59,7 @@ class Learning:
     def read_commits(self, folder: str | Path) -> None:
         """Of the working tree that holds this folder."""
         with self._past_a_stalled_store(), Workspace.at(self._home, folder) as workspace:
-            self.learner.report.commits += follow_here(workspace, begin=True)
+            self.learner.report.commits += follow_here(workspace, begin=True).new_commits
             retract_from_sections(self._home, self._registry, workspace.place.project)
 
     def read(
@@ -96,7 +96,8 @@ class Learning:
         """All that waits and calls no provider. Cells come first: the brief needs no more."""
         learner = self.learner
         embed = [] if learner.models.hosted else [learner.embed]
-        for stage in (self._follow_code, self._distil, *embed, learner.organise, *embed):
+        cells = (self._follow_code, self._distil, self._bring_up_to_date)
+        for stage in (*cells, *embed, learner.organise, *embed):
             yield from self._run(stage)
         for project in learner.unsettled():
             with self._past_a_stalled_store():
@@ -134,21 +135,18 @@ class Learning:
 
     def _follow_code(self, project: Project) -> int:
         """Before distilling, so that a branch's statement never retires the trunk's."""
-        learner = self.learner
-        learner.report.commits += follow_everywhere(
-            self._home, self._registry, learner.config, project
-        )
-        return 0
+        followed = follow_everywhere(self._home, self._registry, self.learner.config, project)
+        self.learner.report.commits += followed.new_commits
+        return followed.has_more
 
     def _distil(self, project: Project) -> int:
-        if not (done := self.learner.distil(project) or self.learner.compare(project)):
-            self._bring_up_to_date(project)
-        return done
+        return self.learner.distil(project) or self.learner.compare(project)
 
-    def _bring_up_to_date(self, project: Project) -> None:
+    def _bring_up_to_date(self, project: Project) -> int:
         """New cells get their anchors, and sections lose what no longer holds."""
-        self._follow_code(project)
+        has_more = self._follow_code(project)
         retract_from_sections(self._home, self._registry, project)
+        return has_more
 
     def _do(self, job: Job) -> list[tuple[Path, str | None]]:
         captured = []

@@ -1,38 +1,48 @@
 """Tie new cells to the code that they name, and hold those ties against a working tree's HEAD."""
 
 import time
-from dataclasses import asdict, astuple, replace
+from dataclasses import asdict, astuple
 from datetime import datetime
 
 from hook_plugin.git import Git
 from hook_plugin.records import CellType
 from hook_plugin.sources.code.anchors import Anchor, Code, Finding
 from hook_plugin.sources.history.refs import existing, first_to_change
-from hook_plugin.store.anchors import Unanchored, View
+from hook_plugin.store.anchors import Unanchored, Unchecked, View
 from hook_plugin.store.store import Store
 
-_CELLS_PER_COMMIT = 100
+_SECONDS_AT_ONCE = 1
+_CELLS_PER_COMMIT = 20
 _ANCHORS_PER_COMMIT = 500
 # An edit that is not committed by then is taken to have been dropped.
 _AWAITED_SECONDS = 7 * 86_400
 
 
-def check_anchors(git: Git, store: Store, view: View) -> None:
-    """What was done before git ran out of time is kept."""
+def check_anchors(git: Git, store: Store, root: str) -> bool:
+    """For about a second. True if more may be left. What was done before git failed is kept."""
+    pause_at = time.monotonic() + _SECONDS_AT_ONCE
     with Code(git) as code:
-        while cells := store.anchors.unanchored(_CELLS_PER_COMMIT):
-            _anchor(git, code, store, view, cells)
-        while anchors := store.anchors.unchecked(view, _ANCHORS_PER_COMMIT):
-            findings = []
-            try:
-                for each in anchors:
-                    last = Finding(*each.last) if each.last else None
-                    findings.append(code.check(Anchor(**each.anchor), each.commit, view.head, last))
-            finally:
-                with store.transaction():
-                    for each, finding in zip(anchors, findings, strict=False):
-                        store.anchors.record(view, each, astuple(finding))
-            view = replace(view, checked=anchors[-1].number)
+        while store.anchors.has_work(view := store.anchors.view(root)):
+            # Known anchors first: their cells are being served.
+            if anchors := store.anchors.unchecked(view, _ANCHORS_PER_COMMIT):
+                _check(code, store, view, anchors)
+            else:
+                _anchor(git, code, store, view, store.anchors.unanchored(_CELLS_PER_COMMIT))
+            if time.monotonic() > pause_at:
+                return True
+    return False
+
+
+def _check(code: Code, store: Store, view: View, anchors: list[Unchecked]) -> None:
+    findings = []
+    try:
+        for each in anchors:
+            last = Finding(*each.last) if each.last else None
+            findings.append(code.check(Anchor(**each.anchor), each.commit, view.head, last))
+    finally:
+        with store.transaction():
+            for each, finding in zip(anchors, findings, strict=False):
+                store.anchors.record(view, each, astuple(finding))
 
 
 def _anchor(git: Git, code: Code, store: Store, view: View, cells: list[Unanchored]) -> None:

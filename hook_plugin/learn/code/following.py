@@ -3,6 +3,7 @@
 import math
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 
 from hook_plugin.config import Config
 from hook_plugin.git import Git, GitFailed, GitUnavailable
@@ -13,15 +14,22 @@ from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
 
 
+@dataclass(frozen=True, slots=True)
+class Followed:
+    new_commits: int = 0
+    # Whether it paused with anchors left, so that captures and hooks get their turn.
+    has_more: bool = False
+
+
 def follow(
     home: Home, registry: Registry, store: Store, checkout: Checkout, seconds: float = math.inf
-) -> int:
-    """Gives the number of new commits. What git fails at, or has no time for, is left for later."""
+) -> Followed:
+    """What git fails at, or has no time for, is left for later."""
     root, stamp = str(checkout.root), f"{checkout.refs_stamp} {_chosen_trunk(home, store)}"
     view = store.anchors.view(root)
     has_history = view.stamp != stamp or store.branches.spoken_on()
     if not has_history and not store.anchors.has_work(view):
-        return 0
+        return Followed()
     # All of these are too slow to import for every hook.
     from filelock import Timeout
 
@@ -36,9 +44,9 @@ def follow(
                 git = Git(checkout.root, time.monotonic() + seconds / 2)
                 _follow_history(home, registry, store, checkout, git, stamp, new)
         with suppress(GitFailed, GitUnavailable):
-            if store.anchors.has_work(view := store.anchors.view(root)):
-                check_anchors(Git(checkout.root, time.monotonic() + seconds / 2), store, view)
-    return len(new)
+            git = Git(checkout.root, time.monotonic() + seconds / 2)
+            return Followed(len(new), check_anchors(git, store, root))
+    return Followed(len(new))
 
 
 def _follow_history(
@@ -75,7 +83,6 @@ def _follow_history(
 
 
 def _chosen_trunk(home: Home, store: Store) -> str | None:
-    chosen: str | None = Config.load(home.config, home.project_config(store.project.id))[
-        "git.trunk"
-    ]
+    config = Config.load(home.config, home.project_config(store.project.id))
+    chosen: str | None = config["git.trunk"]
     return chosen
