@@ -42,12 +42,19 @@ class Keywords:
         return dict(self._db.run(sql, query, limit)) if query else {}
 
     def best_passages(self, phrases: Iterable[str], limit: int, after: str = "") -> list[str]:
+        """Of conversations and commits, which thousands of notes must not crowd out."""
         query = " OR ".join(map(quoted, phrases))
         sql = (
             "SELECT passages.id FROM item_words(?) JOIN items ON items.number = item_words.rowid"
-            " JOIN passages ON passages.id = items.id WHERE said_at > ? ORDER BY rank LIMIT ?"
+            " JOIN passages ON passages.id = items.id"
+            " WHERE said_at > ? AND passages.kind != 'file' ORDER BY rank LIMIT ?"
         )
-        return self._db.column(sql, query, after, limit) if query else []
+        any_at_all = "SELECT EXISTS (SELECT 1 FROM conversations) OR EXISTS (SELECT 1 FROM commits)"
+        return (
+            self._db.column(sql, query, after, limit)
+            if query and self._db.value(any_at_all)
+            else []
+        )
 
     def holding(self, phrase: str) -> set[int]:
         return set(self._db.column("SELECT rowid FROM item_words(?)", quoted(phrase)))
