@@ -114,7 +114,7 @@ class Workspace:
             for cell in store.cells.for_the_brief(reach)
         }
         store = self.store(self.place.project)
-        recent = store.passages.recent_conversations(RECENT_CONVERSATIONS) if store else []
+        recent = store.conversations.recent(RECENT_CONVERSATIONS) if store else []
         instructions = self.memory_file().instructions() if cells else ""
         return compose(cells.values(), recent, instructions, budget, datetime.now(UTC))
 

@@ -8,6 +8,7 @@ from hook_plugin.store.anchors import Anchors
 from hook_plugin.store.branches import Branches
 from hook_plugin.store.cells import Cells
 from hook_plugin.store.commits import Commits
+from hook_plugin.store.conversations import Conversations
 from hook_plugin.store.database import Database
 from hook_plugin.store.evidence import Evidence
 from hook_plugin.store.keywords import Keywords
@@ -29,6 +30,7 @@ class Store(Database):
         self.keywords = Keywords(self)
         self.vectors = Vectors(self)
         self.passages = Passages(self, self.keywords, self.view)
+        self.conversations = Conversations(self, self.view)
         self.cells = Cells(self, project, self.view)
         self.topics = Topics(self, self.keywords, project, self.view)
         self.supersession = Supersession(self, self.topics)
