@@ -22,7 +22,8 @@ class Greeting:
     notice: str = ""  # for the user
 
 
-def greet(workspace: Workspace) -> Greeting:
+def greet(workspace: Workspace, session: str = "", source: str = "startup") -> Greeting:
+    """`source` is SessionStart's: startup, resume, clear, compact or fork."""
     file = workspace.memory_file()
     if workspace.is_excluded:
         file.write("")
