@@ -14,7 +14,7 @@ import numpy as np
 
 from hook_plugin.learn.adapter import WEIGHTS, adapted
 from hook_plugin.learn.features import features_of
-from hook_plugin.learn.wording import undecorated
+from hook_plugin.sources.wording import undecorated
 
 if TYPE_CHECKING:
     from hook_plugin.providers.local import LocalEmbedder

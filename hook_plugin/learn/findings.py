@@ -10,10 +10,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from hook_plugin.learn import agreed, proposals, wording
+from hook_plugin.learn import agreed, proposals
 from hook_plugin.learn.classifier import Judge
 from hook_plugin.learn.fixes import Fix, fixes_in
-from hook_plugin.learn.prose import sentences_of, typed_lines
 from hook_plugin.learn.stated import (
     NearMiss,
     Sentence,
@@ -23,6 +22,8 @@ from hook_plugin.learn.stated import (
     stated_in,
 )
 from hook_plugin.records import CellType, Passage, Statement, Step, TurnKind
+from hook_plugin.sources import wording
+from hook_plugin.sources.prose import sentences_of, typed_lines
 from hook_plugin.words import content_words
 
 # How many exchanges later a fix can still be seen to have failed.

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from hook_plugin.learn import wording
 from hook_plugin.learn.classifier import Judge, Verdict
-from hook_plugin.learn.prose import sentences_of
 from hook_plugin.records import CellType, Speaker, Statement
+from hook_plugin.sources import wording
+from hook_plugin.sources.prose import sentences_of
 from hook_plugin.words import content_words
 
 LASTING = ("preference", "decision", "fact", "risk", "task")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from hook_plugin.learn import wording
 from hook_plugin.records import EVERYWHERE, Cell, Speaker
+from hook_plugin.sources import wording
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
 from hook_plugin.words import split_words

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from hook_plugin.errors import HookmemError
 from hook_plugin.learn.summaries import summarise_due
-from hook_plugin.learn.wording import MAX_GIVEN_CHARS
 from hook_plugin.memory.code import follow_here
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.records import (
@@ -28,6 +27,7 @@ from hook_plugin.records import (
     moment_after,
 )
 from hook_plugin.sources.scrub import REDACTED, scrub
+from hook_plugin.sources.wording import MAX_GIVEN_CHARS
 from hook_plugin.store.evidence import evidence_id
 from hook_plugin.store.store import Store
 

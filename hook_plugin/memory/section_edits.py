@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from hook_plugin.errors import HookmemError
-from hook_plugin.learn.wording import MAX_GIVEN_CHARS, shortened
 from hook_plugin.memory.corrections import Corrections, cell_text
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.recall.brief import defused
 from hook_plugin.recall.section_edits import Edits
 from hook_plugin.records import Cell, CellType, Speaker
+from hook_plugin.sources.wording import MAX_GIVEN_CHARS, shortened
 from hook_plugin.words import content_words
 
 # The share of words that a line without an id must have in common with a missing one to be it.

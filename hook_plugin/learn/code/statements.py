@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from hook_plugin.learn import wording
 from hook_plugin.learn.classifier import Judge
 from hook_plugin.learn.findings import Findings
-from hook_plugin.learn.prose import sentences_of
 from hook_plugin.records import CellType, Passage, Speaker, Statement
+from hook_plugin.sources import wording
 from hook_plugin.sources.history.messages import Part, parts_of
+from hook_plugin.sources.prose import sentences_of
 from hook_plugin.store.tombstones import GAP
 from hook_plugin.words import content_words
 

@@ -9,9 +9,9 @@ from itertools import islice
 from typing import Any
 
 from hook_plugin.calls import Reply
-from hook_plugin.learn import wording
-from hook_plugin.learn.prose import sentences_of
 from hook_plugin.records import CellType, Speaker, Statement
+from hook_plugin.sources import wording
+from hook_plugin.sources.prose import sentences_of
 from hook_plugin.sources.scrub import scrub
 from hook_plugin.words import content_words
 

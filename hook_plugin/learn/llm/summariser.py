@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from hook_plugin.calls import InputRejected
-from hook_plugin.learn import wording
 from hook_plugin.learn.llm.prompts import summary_prompt
 from hook_plugin.learn.llm.replies import BadReply, proposed_summary
 from hook_plugin.learn.metered import MeteredLLM
-from hook_plugin.learn.prose import sentences_of
 from hook_plugin.learn.stores import Stores
 from hook_plugin.learn.summaries import MAX_SUMMARY_WORDS, fitting, length_of
 from hook_plugin.records import Cell, Project
+from hook_plugin.sources import wording
+from hook_plugin.sources.prose import sentences_of
 from hook_plugin.words import content_words, values_in
 
 _MAX_CELLS = 30

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from hook_plugin.learn.llm.merging import is_the_same_matter
-from hook_plugin.learn.prose import sentences_of
 from hook_plugin.records import Passage, Speaker, Statement, TurnKind
+from hook_plugin.sources.prose import sentences_of
 from hook_plugin.words import content_words, gist_of, values_in
 
 _PERSONS_TURNS = (TurnKind.PROMPT, TurnKind.ANSWER, TurnKind.REJECTION)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hook_plugin.learn import wording
 from hook_plugin.learn.notes.shelf import NoteFile
-from hook_plugin.learn.prose import sentences_of
 from hook_plugin.records import CellType, Passage, Said, Source, Speaker, Statement, content_id
+from hook_plugin.sources import wording
 from hook_plugin.sources.notes.parsing import Block, Parsed
+from hook_plugin.sources.prose import sentences_of
 from hook_plugin.store.notes import Candidate
 from hook_plugin.words import content_words
 
