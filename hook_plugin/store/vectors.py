@@ -14,6 +14,8 @@ from hook_plugin.store.database import Database
 # sqlite-vec's limit on neighbours.
 _MAX_NEIGHBOURS = 4096
 _FLOAT_BYTES = 4
+# The signs of a vector's values, of as many as fill whole bytes.
+_SKETCH = "vec_quantize_binary(vec_slice({0}, 0, vec_length({0}) / 8 * 8))"
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,10 +76,13 @@ class Vectors:
         if self._space() != str(space):
             with self._db.transaction():
                 self._db.run(
-                    "DROP TABLE IF EXISTS chunk_vectors; DELETE FROM chunks;"
-                    "DELETE FROM dropped_chunks; UPDATE items SET embedded = 0"
+                    "DROP TABLE IF EXISTS chunk_vectors; DROP TABLE IF EXISTS chunk_sketches;"
+                    "DELETE FROM chunks; DELETE FROM dropped_chunks; UPDATE items SET embedded = 0"
                 )
                 self._db.run("INSERT OR REPLACE INTO meta VALUES ('space', ?)", str(space))
+        elif self._has("chunk_vectors") and not self._has("chunk_sketches"):
+            with self._db.transaction():
+                self._add_sketches(self.width(space.model) or 0)
 
     def waiting(self, limit: int) -> list[tuple[int, str]]:
         """Items without vectors, cells first."""
@@ -138,24 +143,29 @@ class Vectors:
         for chunk in chunks:
             if not (vector := self.cached(space.model, chunk.hash)):
                 continue
-            if not self._has_table():
+            if not self._has("chunk_vectors"):
                 self._db.run(
                     "CREATE VIRTUAL TABLE chunk_vectors USING vec0 (chunk_size=128, embedding "
                     f"float[{len(vector) // _FLOAT_BYTES}] distance_metric=cosine)"
                 )
+                self._add_sketches(len(vector))
             number = self._db.value(
                 "INSERT INTO chunks (item, start, end, hash) VALUES (?, ?, ?, ?) RETURNING number",
                 *(item, chunk.start, chunk.end, chunk.hash),
             )
             sql = "INSERT INTO chunk_vectors (rowid, embedding) VALUES (?, ?)"
             self._db.run(sql, number, vector)
+            if self._has("chunk_sketches"):
+                sql = f"INSERT INTO chunk_sketches (rowid, signs) VALUES (?1, {_SKETCH.format('?2')})"
+                self._db.run(sql, number, vector)
         self._db.run("UPDATE items SET embedded = 1 WHERE number = ?", item)
 
     def purge_dropped(self) -> None:
         """Call once nothing is waiting, so that a grown passage could reuse its old chunks."""
         with self._db.transaction():
             for number, text_hash in self._db.run("DELETE FROM dropped_chunks RETURNING *"):
-                self._db.run("DELETE FROM chunk_vectors WHERE rowid = ?", number)
+                for table in filter(self._has, ("chunk_vectors", "chunk_sketches")):
+                    self._db.run(f"DELETE FROM {table} WHERE rowid = ?", number)
                 self._db.run(
                     "DELETE FROM embeddings WHERE model = ?1 AND hash = ?2"
                     " AND NOT EXISTS (SELECT 1 FROM chunks WHERE hash = ?2)",
@@ -170,6 +180,17 @@ class Vectors:
             " (SELECT rowid FROM chunk_vectors WHERE embedding MATCH ? AND k = ?)"
             " SELECT DISTINCT item FROM near JOIN chunks ON chunks.number = near.rowid",
             *(vector, min(limit, _MAX_NEIGHBOURS)),
+        )
+
+    def roughly_nearest(self, model: str, vector: bytes, limit: int) -> list[int]:
+        """By signs alone, which takes a tenth of the time. `closeness` then tells the truth."""
+        if not self._comparable(model, vector) or not self._has("chunk_sketches"):
+            return self.nearest(model, vector, limit)
+        return self._db.column(
+            "WITH near AS MATERIALIZED (SELECT rowid FROM chunk_sketches"
+            f"  WHERE signs MATCH {_SKETCH.format('?1')} AND k = ?2)"
+            " SELECT DISTINCT item FROM near JOIN chunks ON chunks.number = near.rowid",
+            *(vector, limit),
         )
 
     def closeness(
@@ -187,9 +208,18 @@ class Vectors:
         scale = self.scale(model) or Scale()
         return {item: (scale(cosine or 0.0), start) for item, cosine, start in rows}
 
+    def _add_sketches(self, width: int) -> None:
+        bits = width // _FLOAT_BYTES // 8 * 8
+        if bits and not self._has("chunk_sketches"):
+            self._db.run(
+                f"CREATE VIRTUAL TABLE chunk_sketches USING vec0 (signs bit[{bits}]);"
+                "INSERT INTO chunk_sketches (rowid, signs)"
+                f" SELECT rowid, {_SKETCH.format('embedding')} FROM chunk_vectors"
+            )
+
     def _comparable(self, model: str, vector: bytes) -> bool:
         fits = self._model() == model and self.width(model) == len(vector)
-        return fits and self.usable and self._has_table()
+        return fits and self.usable and self._has("chunk_vectors")
 
     def _space(self) -> str | None:
         space: str | None = self._db.value("SELECT value FROM meta WHERE key = 'space'")
@@ -199,5 +229,5 @@ class Vectors:
         space = self._space()
         return json.loads(space)[0] if space else None
 
-    def _has_table(self) -> bool:
-        return bool(self._db.value("SELECT 1 FROM sqlite_schema WHERE name = 'chunk_vectors'"))
+    def _has(self, table: str) -> bool:
+        return bool(self._db.connection.table_exists("main", table))
