@@ -1,6 +1,7 @@
 """Words: how text is split for the index and for queries, and when two texts say the same."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -10,6 +11,7 @@ _CJK_RUN = re.compile(f"[{CJK}]+")
 _WORD = re.compile(r"[^\W_]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CAMEL_CASE = re.compile(r"\b\w{0,60}?(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2})\w*")
+_CAMEL_CAPITAL = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|[A-Z][a-z]{2})")
 _TOKEN = re.compile(r"[^\W_]+(?:[._:/][^\W_]+)*|[,;.!?()—]")
 _PIECE = re.compile(r".+?(?:[.!?]\s+|[\n。！？]\s*|\Z)", re.DOTALL)
 _VALUE = re.compile(r"\d+(?:[.,:-]\d+)*")
@@ -54,10 +56,11 @@ def split_words(text: str) -> list[str]:
 
 def index_text(text: str) -> str:
     """The text with all that a query may ask for set apart as words of its own."""
-    extras = [" ".join(camel_parts(name)) for name in _CAMEL_CASE.findall(text)]
-    if not text.isascii():
-        extras += [" ".join(run) for run in _CJK_RUN.findall(text) if len(run) > 1]
-    return " ".join([_spaced(text), *extras])
+    extras = [" ".join(camel_parts(name)) for name in _camel_case_names(text)]
+    if not text.isascii() and (runs := _CJK_RUN.findall(text)):
+        extras += [" ".join(run) for run in runs if len(run) > 1]
+        text = _spaced(text)
+    return " ".join([text, *extras])
 
 
 def stem(word: str) -> str:
@@ -130,6 +133,17 @@ def gist_of(text: str) -> Gist:
                 negated.add(word)
             words[word] = None
     return Gist(tuple(words), frozenset(negated), frozenset(clause_ends))
+
+
+def _camel_case_names(text: str) -> Iterator[str]:
+    """The slow pattern starts only at a word that the quick one points to."""
+    at = 0
+    while capital := _CAMEL_CAPITAL.search(text, at):
+        name = _CAMEL_CASE.search(text, max(at, text.rfind(" ", at, capital.start())))
+        if name is None:
+            return
+        yield name[0]
+        at = name.end()
 
 
 def _spaced(text: str) -> str:

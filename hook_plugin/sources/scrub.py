@@ -1,9 +1,12 @@
 """Remove what must never be stored, logged or sent."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 
 from hook_plugin.plugins import hooks
+from hook_plugin.sources.secrets import clues
+from hook_plugin.sources.sieve import Sieve
 
 REDACTED = "[redacted]"
 
@@ -14,10 +17,7 @@ _UNPRINTABLE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ud800
 
 
 def scrub(text: str) -> str:
-    text = _without_private(printable(text))
-    for rule in _rules():
-        text = rule.sub(_redact, text)
-    return text
+    return _redacted(_without_private(printable(text)), _redact)
 
 
 def scrub_document(text: str) -> str:
@@ -27,18 +27,31 @@ def scrub_document(text: str) -> str:
     for start, end in _private_spans(text):
         kept.append(text[position:start] + "\n" * text.count("\n", start, end))
         position = end
-    text = "".join(kept) + text[position:]
-    for rule in _rules():
-        text = rule.sub(_redact_keeping_lines, text)
-    return text
+    return _redacted("".join(kept) + text[position:], _redact_keeping_lines)
 
 
 def printable(text: str) -> str:
+    if text.replace("\n", "").isprintable():
+        return text
     return _UNPRINTABLE.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _redacted(text: str, redact: Callable[[re.Match[str]], str]) -> str:
+    """As if every rule were applied in turn. Those of plugins have no clues, and always are."""
+    matching = _sieve().matching(text)
+    if matching or len(_rules()) > len(clues()):
+        for rule in _rules():
+            if rule in matching or rule not in clues():
+                before, text = text, rule.sub(redact, text)
+                if text != before:
+                    matching = _sieve().matching(text)
+    return text
 
 
 def _without_private(text: str) -> str:
     """Tags may nest. One that is never closed hides the rest of the text."""
+    if "<" not in text:
+        return text
     kept = []
     depth = position = 0
     for tag in _PRIVATE_TAG.finditer(text):
@@ -87,6 +100,11 @@ def _redact(match: re.Match[str]) -> str:
         return REDACTED
     start, end = match.span("secret")
     return match.string[match.start() : start] + REDACTED + match.string[end : match.end()]
+
+
+@cache
+def _sieve() -> Sieve:
+    return Sieve(clues())
 
 
 @cache

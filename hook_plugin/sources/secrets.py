@@ -5,8 +5,10 @@ because commit hashes, uuids and long identifiers must survive.
 """
 
 import re
+from functools import cache
 
 from hook_plugin.plugins import hookimpl
+from hook_plugin.sources.sieve import Clue
 
 _PREFIXED = (
     r"sk-(?:ant|proj|svcacct|admin|or|live|test)-[\w-]{16,}",
@@ -31,13 +33,20 @@ _PREFIXED = (
     r"\d{8,10}:AA[\w-]{32,}",
     r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
 )
+_PREFIX_CLUE = Clue(
+    (
+        *("sk-", "sk_", "rk_", "whsec_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
+        *("glpat-", "gldt-", "glrt-", "glptt-", "xox", "xapp-", "AKIA", "ASIA", "ABIA", "ACCA"),
+        *("AIza", "ya29.", "GOCSPX-", "hf_", "npm_", "gsk_", "r8_", "sbp_", "shpat_", "shpss_"),
+        *("lin_api_", "ntn_", "dop_v1_", "dckr_pat_", "xai-", "pplx-", "tvly-", "pypi-", "hvs."),
+        *("hvb.", "dapi", "SG.", "AGE-SECRET-", ":AA", "eyJ"),
+    ),
+    lead=10,
+)
 
 _PASSWORD = r"pass(?:word|wd|phrase)|(?<![a-z])pwd|(?<=_)pass|\b(?:pass|pw)(?=: ?\S*\d)"
-_KEY = (
-    r"secret|token|credentials?|"
-    r"(?:api|access|account|private|secret|signing|encryption|master|license|auth|app)[ _-]?key"
-    r"(?:_base)?"
-)
+_KINDS_OF_KEY = "api|access|account|private|secret|signing|encryption|master|license|auth|app"
+_KEY = rf"secret|token|credentials?|(?:{_KINDS_OF_KEY})[ _-]?key(?:_base)?"
 _ASSIGN = r"""\\?["'`*]{0,3}\]?[ \t]{0,20}(?:=>|:=|[:=])[ \t*]{0,20}"""
 # Code that fetches a secret, a type, or a stand-in for the value.
 _REFERENCE = (
@@ -56,48 +65,144 @@ _NOT_A_TERM = r"(?!(?:base|sha-?|md|utf-?|argon|pbkdf|aes-?|rot|oauth|v)\d{1,3}(
 _OF_SOMETHING = r"(?: (?:for|of|on|to)(?: \S{1,30}){1,4}?)?"
 _QUOTE = r"""\\?(?P<quote>["'`])"""
 
-_RULES = (
-    r"(?s)-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?:(?:(?!-----BEGIN ).){0,20000}?-----END [A-Z0-9 ]{1,50}-----|(?:(?:\s|\\n)+[\w+/=]{16,})*)",
-    rf"(?<![A-Za-z0-9_])(?:{'|'.join(_PREFIXED)})",
-    r"hooks\.slack\.com/(?:services|workflows)/(?P<secret>[\w/]{16,})",
-    r"discord(?:app)?\.com/api/webhooks/(?P<secret>[\w/-]{16,})",
-    r"://[^\s/:@]{0,100}:(?![$<{\[]|\d{1,5}[/?])(?P<secret>[^\s/]{1,200}(?:/[^\s/@]{1,80}){0,3})@",
-    r"://(?P<secret>[A-Za-z0-9_-]{24,200})@",
-    r"(?i)[?&](?:sig|signature|x-amz-signature|key)=(?P<secret>[\w%+/=-]{16,})",
-    rf"(?i)authorization{_ASSIGN}[\"']?(?:bearer|basic|token) +(?P<secret>[\w.~+/=-]{{8,}})",
-    rf"(?i)\bbearer +{_HAS_DIGIT}(?P<secret>[\w.~+/=-]{{16,}})",
-    r"(?i)\bcookie: *(?P<secret>[\w.-]{1,80}=[^\n\"']{8,})",
-    r"\bcurl\b[^\n]{0,200}? (?:-u|--user) +[\"']?[^\s:]{1,80}:(?!\$)(?P<secret>[^\s\"']+)",
-    r"\bmysql\w{0,8}\b[^\n]{0,200}? -p(?!\$)(?P<secret>\S{3,})",
-    rf"(?i)(?:{_PASSWORD}){_ASSIGN}{_QUOTE}{_REFERENCE}(?P<secret>[^\n]{{1,200}}?)(?P=quote)",
-    rf"(?i)(?:{_KEY}){_ASSIGN}{_QUOTE}{_REFERENCE}(?P<secret>{_BARE}{{8,}}+)",
-    # As in an environment file or a connection string, where even a plain word is a value.
-    rf"(?i)(?:{_PASSWORD}|(?-i:SECRET|TOKEN|API_?KEY|(?:SECRET|ACCESS)_KEY))="
-    rf"(?!/){_REFERENCE}(?P<secret>{_BARE}{{3,}}{_VALUE_END})",
-    rf"(?im)^[ \t-]{{0,20}}\w{{0,40}}(?:{_PASSWORD}): +{_REFERENCE}(?P<secret>\S{{4,}}+)[ \t\r]*$",
-    rf"(?i)(?:{_PASSWORD})(?:{_ASSIGN}|{_OF_SOMETHING} (?:is|was):? +[\"'`]?)"
-    rf"{_REFERENCE}{_NOT_A_TERM}{_NOT_A_WORD}(?P<secret>{_BARE}{{5,}}{_VALUE_END})",
-    # After so weak a link, a camelCase word is more often a name in the code.
-    rf"(?i)(?:{_PASSWORD})(?:{_OF_SOMETHING}(?: to:?|:) +[\"'`]?|:\n[ \t]{{0,20}}| +)(?!\S+:\s)"
-    rf"{_REFERENCE}{_NOT_A_TERM}{_HAS_DIGIT_OR_SIGN}(?P<secret>{_BARE}{{5,}}{_VALUE_END})",
-    # Name and value apart: call arguments, XML, and lists of variables in YAML.
-    rf"(?i)(?:{_PASSWORD}|{_KEY})(?:[\"'], ?[\"']|>|[\"']?\s{{1,40}}value[:=] ?[\"']?)"
-    rf"{_REFERENCE}{_HAS_DIGIT_OR_SIGN}(?P<secret>[^\s\"'<]{{6,}})",
-    rf"(?i)\b(?:log ?in|sign ?in|credentials|creds)\b[^\n/]{{0,60}} / {_HAS_DIGIT_OR_SIGN}"
-    rf"(?P<secret>{_BARE}{{5,}}{_VALUE_END})",
-    r"\b(?:(?:sshpass|docker login)\b[^\n]{0,80}? -p|redis-cli\b[^\n]{0,80}? -a) +[\"']?(?!\$)"
-    r"(?P<secret>[^\s\"']{3,})",
-    r"(?i)\b(?:identified by|with (?:encrypted )?password) '(?P<secret>[^'\n]{1,200})'",
-    rf"(?i)(?:{_KEY})(?:{_ASSIGN}| (?:is|was):? +[\"'`]?){_REFERENCE}{_HAS_DIGIT}"
-    r"(?P<secret>[\w+/=~!@#$%^&*-]{10,}+(?:\.[\w-]{6,})*)",
-    rf"(?i)(?:{_KEY})(?:{_ASSIGN}| +[\"'`]?)(?=[\w+/=-]{{0,80}}\d)(?P<secret>[A-Za-z0-9+=]{{24,}})",
-    rf"(?i)(?:{_KEY}) for(?: \S{{1,30}}){{1,3}}?(?: is:?|:) +[\"'`]?{_HAS_DIGIT}"
-    r"(?P<secret>[A-Za-z0-9+/=_-]{20,})",
-    rf"[A-Z]_KEY{_ASSIGN}[\"']?{_HAS_DIGIT}(?P<secret>[\w+/=-]{{16,}})",
+_PASSWORD_CLUE = Clue(("pass", "pw"))
+_KEY_CLUE = Clue(
+    (
+        *("secret", "token", "credential"),
+        *(kind + gap + "key" for kind in _KINDS_OF_KEY.split("|") for gap in ("", " ", "_", "-")),
+    )
 )
+_PASSWORD_OR_KEY_CLUE = Clue(_PASSWORD_CLUE.words + _KEY_CLUE.words)
+
+# A rule is tried only where its clue is found, so a change to one needs a look at the other.
+_RULES = (
+    (
+        Clue(("-----begin ",)),
+        r"(?s)-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+        r"(?:(?:(?!-----BEGIN ).){0,20000}?-----END [A-Z0-9 ]{1,50}-----"
+        r"|(?:(?:\s|\\n)+[\w+/=]{16,})*)",
+    ),
+    (
+        _PREFIX_CLUE,
+        rf"(?<![A-Za-z0-9_])(?:{'|'.join(_PREFIXED)})",
+    ),
+    (
+        Clue(("hooks.slack",)),
+        r"hooks\.slack\.com/(?:services|workflows)/(?P<secret>[\w/]{16,})",
+    ),
+    (
+        Clue(("discord",)),
+        r"discord(?:app)?\.com/api/webhooks/(?P<secret>[\w/-]{16,})",
+    ),
+    (
+        Clue(("://",)),
+        r"://[^\s/:@]{0,100}:(?![$<{\[]|\d{1,5}[/?])(?P<secret>[^\s/]{1,200}(?:/[^\s/@]{1,80}){0,3})@",
+    ),
+    (
+        Clue(("://",)),
+        r"://(?P<secret>[A-Za-z0-9_-]{24,200})@",
+    ),
+    (
+        Clue(("sig=", "signature=", "key="), lead=7),
+        r"(?i)[?&](?:sig|signature|x-amz-signature|key)=(?P<secret>[\w%+/=-]{16,})",
+    ),
+    (
+        Clue(("authorization",)),
+        rf"(?i)authorization{_ASSIGN}[\"']?(?:bearer|basic|token) +(?P<secret>[\w.~+/=-]{{8,}})",
+    ),
+    (
+        Clue(("bearer ",)),
+        rf"(?i)\bbearer +{_HAS_DIGIT}(?P<secret>[\w.~+/=-]{{16,}})",
+    ),
+    (
+        Clue(("cookie:",)),
+        r"(?i)\bcookie: *(?P<secret>[\w.-]{1,80}=[^\n\"']{8,})",
+    ),
+    (
+        Clue(("curl",)),
+        r"\bcurl\b[^\n]{0,200}? (?:-u|--user) +[\"']?[^\s:]{1,80}:(?!\$)(?P<secret>[^\s\"']+)",
+    ),
+    (
+        Clue(("mysql",)),
+        r"\bmysql\w{0,8}\b[^\n]{0,200}? -p(?!\$)(?P<secret>\S{3,})",
+    ),
+    (
+        _PASSWORD_CLUE,
+        rf"(?i)(?:{_PASSWORD}){_ASSIGN}{_QUOTE}{_REFERENCE}(?P<secret>[^\n]{{1,200}}?)(?P=quote)",
+    ),
+    (
+        _KEY_CLUE,
+        rf"(?i)(?:{_KEY}){_ASSIGN}{_QUOTE}{_REFERENCE}(?P<secret>{_BARE}{{8,}}+)",
+    ),
+    # As in an environment file or a connection string, where even a plain word is a value.
+    (
+        _PASSWORD_OR_KEY_CLUE,
+        rf"(?i)(?:{_PASSWORD}|(?-i:SECRET|TOKEN|API_?KEY|(?:SECRET|ACCESS)_KEY))="
+        rf"(?!/){_REFERENCE}(?P<secret>{_BARE}{{3,}}{_VALUE_END})",
+    ),
+    (
+        Clue(("password:", "passwd:", "passphrase:", "pass:", "pwd:", "pw:"), lead=60),
+        rf"(?im)^[ \t-]{{0,20}}\w{{0,40}}(?:{_PASSWORD}): +{_REFERENCE}"
+        rf"(?P<secret>\S{{4,}}+)[ \t\r]*$",
+    ),
+    (
+        _PASSWORD_CLUE,
+        rf"(?i)(?:{_PASSWORD})(?:{_ASSIGN}|{_OF_SOMETHING} (?:is|was):? +[\"'`]?)"
+        rf"{_REFERENCE}{_NOT_A_TERM}{_NOT_A_WORD}(?P<secret>{_BARE}{{5,}}{_VALUE_END})",
+    ),
+    # After so weak a link, a camelCase word is more often a name in the code.
+    (
+        _PASSWORD_CLUE,
+        rf"(?i)(?:{_PASSWORD})(?:{_OF_SOMETHING}(?: to:?|:) +[\"'`]?|:\n[ \t]{{0,20}}| +)(?!\S+:\s)"
+        rf"{_REFERENCE}{_NOT_A_TERM}{_HAS_DIGIT_OR_SIGN}(?P<secret>{_BARE}{{5,}}{_VALUE_END})",
+    ),
+    # Name and value apart: call arguments, XML, and lists of variables in YAML.
+    (
+        _PASSWORD_OR_KEY_CLUE,
+        rf"(?i)(?:{_PASSWORD}|{_KEY})(?:[\"'], ?[\"']|>|[\"']?\s{{1,40}}value[:=] ?[\"']?)"
+        rf"{_REFERENCE}{_HAS_DIGIT_OR_SIGN}(?P<secret>[^\s\"'<]{{6,}})",
+    ),
+    (
+        Clue(("login", "log in", "signin", "sign in", "credential", "creds")),
+        rf"(?i)\b(?:log ?in|sign ?in|credentials|creds)\b[^\n/]{{0,60}} / {_HAS_DIGIT_OR_SIGN}"
+        rf"(?P<secret>{_BARE}{{5,}}{_VALUE_END})",
+    ),
+    (
+        Clue(("sshpass", "docker login", "redis-cli")),
+        r"\b(?:(?:sshpass|docker login)\b[^\n]{0,80}? -p|redis-cli\b[^\n]{0,80}? -a) +[\"']?(?!\$)"
+        r"(?P<secret>[^\s\"']{3,})",
+    ),
+    (
+        Clue(("identified by", "with password", "with encrypted")),
+        r"(?i)\b(?:identified by|with (?:encrypted )?password) '(?P<secret>[^'\n]{1,200})'",
+    ),
+    (
+        _KEY_CLUE,
+        rf"(?i)(?:{_KEY})(?:{_ASSIGN}| (?:is|was):? +[\"'`]?){_REFERENCE}{_HAS_DIGIT}"
+        r"(?P<secret>[\w+/=~!@#$%^&*-]{10,}+(?:\.[\w-]{6,})*)",
+    ),
+    (
+        _KEY_CLUE,
+        rf"(?i)(?:{_KEY})(?:{_ASSIGN}| +[\"'`]?)(?=[\w+/=-]{{0,80}}\d)"
+        r"(?P<secret>[A-Za-z0-9+=]{24,})",
+    ),
+    (
+        _KEY_CLUE,
+        rf"(?i)(?:{_KEY}) for(?: \S{{1,30}}){{1,3}}?(?: is:?|:) +[\"'`]?{_HAS_DIGIT}"
+        r"(?P<secret>[A-Za-z0-9+/=_-]{20,})",
+    ),
+    (
+        Clue(("_key",), lead=1),
+        rf"[A-Z]_KEY{_ASSIGN}[\"']?{_HAS_DIGIT}(?P<secret>[\w+/=-]{{16,}})",
+    ),
+)
+
+
+@cache
+def clues() -> dict[re.Pattern[str], Clue]:
+    return {re.compile(rule): clue for clue, rule in _RULES}
 
 
 @hookimpl
 def hookmem_scrub_rules() -> list[re.Pattern[str]]:
-    return [re.compile(rule) for rule in _RULES]
+    return list(clues())
