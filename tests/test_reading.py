@@ -136,6 +136,15 @@ def test_half_a_surrogate_pair_is_dropped(plain):
     assert passages(plain) == ["User: cut  here"]
 
 
+@pytest.mark.parametrize("value", [b"NaN", b"1e999", b"9" * 40, b'"\xff"', b"[" * 200 + b"]" * 200])
+def test_a_record_with_an_odd_value_is_read(plain, value):
+    chat = plain.conversation().user("kept")
+    chat.save().write_bytes(b'{"odd": ' + value + b", " + chat.text().encode()[1:])
+
+    assert plain.index(chat.path).broken_lines == 0
+    assert passages(plain) == ["User: kept"]
+
+
 def test_a_half_written_line_waits(plain):
     chat = plain.conversation().user("first").user("second")
     whole = chat.save().read_bytes()

@@ -3,14 +3,12 @@
 They are read, distil, embed and organise. Each call does one small unit of work.
 """
 
-import os
-import stat
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
 from hook_plugin.config import Config
-from hook_plugin.errors import StoreError, TranscriptError
 from hook_plugin.home import Home
 from hook_plugin.learn import embedding, summaries
 from hook_plugin.learn.classifier import Judge
@@ -18,20 +16,18 @@ from hook_plugin.learn.code.statements import examine_commit
 from hook_plugin.learn.conflicts import Claim
 from hook_plugin.learn.filing import Filing
 from hook_plugin.learn.findings import REACH, Findings, examine
+from hook_plugin.learn.intake import Intake
 from hook_plugin.learn.models import Models
 from hook_plugin.learn.notes.judging import judge_chunks
 from hook_plugin.learn.pairs import PairJudge
-from hook_plugin.learn.reading import Reading, clearance_for
 from hook_plugin.learn.settling import Settling
 from hook_plugin.learn.stores import Stores
+from hook_plugin.learn.whereabouts import Whereabouts
 from hook_plugin.providers.embedder import DEFAULT_MODEL
 from hook_plugin.records import IndexReport, Origin, Passage, Project
-from hook_plugin.sources.scrub import printable, scrub
-from hook_plugin.sources.transcript import Transcript
-from hook_plugin.store.places import Place, place_of
-from hook_plugin.store.registry import Registry, stamp_of
+from hook_plugin.store.places import Place
+from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
-from hook_plugin.store.tombstones import Tombstones
 from hook_plugin.store.vectors import Space
 
 _PASSAGES_PER_UNIT = 16
@@ -47,6 +43,7 @@ class Learner:
         self.models = Models(home, registry, self.config)
         self.stores = Stores(home, registry)
         self._registry = registry
+        self._whereabouts = Whereabouts(registry)
 
     def read(
         self, path: Path, cwd: str | None = None, into: Place | None = None, whole: bool = False
@@ -56,25 +53,19 @@ class Learner:
         `cwd` serves if the transcript names no folder. `whole` goes back past the watermark.
         A transcript that cannot be read is set aside, with its reason.
         """
-        path = Path(os.path.realpath(path))
-        stamp = None
+        with self.intake() as intake:
+            return intake.read(path, cwd, into, whole)
+
+    @contextmanager
+    def intake(self) -> Iterator[Intake]:
+        """One unit in which to read several transcripts."""
         with self.stores.unit():
+            self._whereabouts.look_again()
+            intake = Intake(self.stores, self.config, self.report, self._whereabouts)
             try:
-                stamp = stamp_of(path)
-                if not whole and self._registry.was_seen(path, stamp):
-                    return set()
-                return self._read(path, stamp, cwd, into, whole)
-            except FileNotFoundError:
-                return set()  # a conversation that ended before its first prompt has no file
-            except StoreError:
-                raise
-            except Exception as error:  # a plugin's reader may raise anything
-                is_explained = isinstance(error, OSError | TranscriptError)
-                reason = getattr(error, "strerror", None) or str(error)
-                reason = reason if is_explained else scrub(f"its reader failed: {error!r}")[:300]
-                self.report.skipped[str(path)] = reason
-                self._registry.record_read(path, stamp, problem=reason)
-                return set()
+                yield intake
+            finally:
+                intake.finish()
 
     def unsettled(self) -> list[Project]:
         return self._registry.unsettled(self._setup())
@@ -156,44 +147,6 @@ class Learner:
             unjudged += len(store.passages.uncompared(1))
             if not (unjudged or self._unembedded(store) or store.topics.has_work()):
                 self._registry.mark(project, settled_for=self._setup())
-
-    def _read(
-        self, path: Path, stamp: str, cwd: str | None, into: Place | None, whole: bool
-    ) -> set[Project]:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise TranscriptError("it is not a regular file")
-        watermark = 0 if whole else self._registry.watermark(path)
-        if watermark > status.st_size:
-            watermark = status.st_size
-            self._registry.set_watermark(path, watermark)
-
-        projects: set[Project] = set()
-        with path.open("rb") as stream:
-            transcript = Transcript(path, stream)
-            opening = transcript.opening()
-            folder = printable((opening and opening.cwd) or cwd or "")
-            if opening and (into or folder) and not self.config.excludes(folder or str(path)):
-                began_in = into or place_of(self._registry, folder)
-                if not self.config.excludes(began_in.project.root):
-                    reading = Reading(
-                        *(transcript, began_in, self._registry, self.config, self.stores.of),
-                        follow_cwd=into is None,
-                        clearance=clearance_for(self._registry, self.config, path, whole),
-                        forgotten=Tombstones.load(self.stores.home),
-                    )
-                    reading.run(watermark)
-                    projects = reading.projects
-                    self.report.passages += reading.new_passages
-        skipped = (transcript.broken_lines, transcript.unknown_records)
-        if not projects and self._registry.was_seen(path, stamp):
-            skipped = (0, 0)
-        self._registry.record_read(path, stamp, *skipped)
-        self.report.transcripts += 1
-        self.report.broken_lines += skipped[0]
-        self.report.unknown_records += skipped[1]
-        self.report.projects = sorted({*self.report.projects, *(each.root for each in projects)})
-        return projects
 
     def _unembedded(self, store: Store) -> int:
         return store.vectors.missing(space.model) if (space := self._space_of(store)) else 0

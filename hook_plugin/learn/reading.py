@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from hook_plugin.config import Config
+from hook_plugin.learn.stores import Stores
+from hook_plugin.learn.whereabouts import Whereabouts
 from hook_plugin.records import (
     Cursor,
     Passage,
@@ -22,7 +24,7 @@ from hook_plugin.sources.scrub import printable
 from hook_plugin.sources.steps import step_of, utc_time
 from hook_plugin.sources.transcript import Transcript
 from hook_plugin.store.consent import Choice
-from hook_plugin.store.places import Place, place_of
+from hook_plugin.store.places import Place
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
 from hook_plugin.store.threads import SKIPPED, Link, Thread
@@ -72,9 +74,9 @@ class Reading:
         self,
         transcript: Transcript,
         began_in: Place,
-        registry: Registry,
+        stores: Stores,
         config: Config,
-        store_of: Callable[[Project], Store],
+        whereabouts: Whereabouts,
         follow_cwd: bool,
         clearance: Clearance | None,
         forgotten: Tombstones,
@@ -83,15 +85,15 @@ class Reading:
         self.projects: set[Project] = set()
         self._transcript = transcript
         self._began_in = began_in
-        self._registry = registry
+        self._registry = stores.registry
         self._config = config
-        self._store_of = store_of
+        self._store_of = stores.of
+        self._whereabouts = whereabouts
         self._follow_cwd = follow_cwd
         self._clearance = clearance
         self._forgotten = forgotten
-        self._thread = Thread(store_of(began_in.project), str(transcript.path))
+        self._thread = Thread(stores.of(began_in.project), str(transcript.path))
         self._places: dict[str | None, Place | None] = {None: began_in}
-        self._commits: dict[tuple[object, str | None], list[tuple[int, str]]] = {}
         self._drafts: list[Draft] = []
         modified = datetime.fromtimestamp(transcript.path.stat().st_mtime, UTC)
         self._fallback_time = utc_time(modified.isoformat()) or ""
@@ -114,7 +116,7 @@ class Reading:
 
     def _take(self, turn: Turn, cursor: Cursor) -> None:
         place = self._place(turn.cwd)
-        step = step_of(turn, str(place.root)) if place else None
+        step = step_of(turn, str(place.root), self._whereabouts.kept_path) if place else None
         is_prompt = turn.kind == TurnKind.PROMPT
         overflows = bool(step and step.text) and cursor.exchange_size > _EXCHANGE_CHARS
         if is_prompt or (step and not cursor.exchange_size) or overflows:
@@ -133,7 +135,7 @@ class Reading:
         if cwd not in self._places:
             place = self._began_in
             if cwd and self._follow_cwd:
-                place = place_of(self._registry, printable(cwd), self._began_in)
+                place = self._whereabouts.place(printable(cwd), self._began_in)
             excluded = any(map(self._config.excludes, (printable(cwd or ""), place.project.root)))
             self._places[cwd] = None if excluded else place
         return self._places[cwd]
@@ -143,11 +145,8 @@ class Reading:
         at = utc_time(turn.at)
         if place is None or place.checkout is None or at is None:
             return None
-        key = (place.checkout, turn.branch)
-        if key not in self._commits:
-            self._commits[key] = place.checkout.recent_commits(printable(turn.branch or ""))
         seconds = datetime.fromisoformat(at).timestamp()
-        return next((commit for made, commit in self._commits[key] if made <= seconds), None)
+        return self._whereabouts.commit_at(place.checkout, turn.branch, seconds)
 
     def _commit(self, cursor: Cursor) -> None:
         """Other projects commit first. A crash before the cursor's own commit only repeats work."""

@@ -40,5 +40,9 @@ class Stores:
             self._open[project.id] = Store(self.home, project)
         return self._open[project.id]
 
+    def sync(self) -> None:
+        for store in self._open.values():
+            store.sync()
+
     def exists(self, project: Project) -> bool:
         return self.home.database(project.id).exists()

@@ -58,7 +58,7 @@ class Indexing:
             reading = learning.read(pending)
         else:
             pending = list(transcripts)
-            self._paths = set(map(os.path.realpath, pending))
+            self._paths = set(map(os.path.realpath, pending)) if self._has_llm else None
             reading = learning.read(pending, str(Path.cwd()), into, whole=True)
         self._follow("Reading", reading, len(pending))
         if transcripts is None:

@@ -2,6 +2,8 @@
 
 import logging
 import os
+import time
+from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -24,6 +26,8 @@ from hook_plugin.store.registry import Registry
 
 # A capture jumps the backlog, but only for about as much as one conversation holds.
 _UNITS_PER_CAPTURE = 4
+# Long enough to repay opening and closing the stores, and short enough for a capture to wait.
+_SECONDS_PER_READING = 0.25
 
 log = logging.getLogger(__name__)
 
@@ -69,10 +73,16 @@ class Learning:
         into: Place | None = None,
         whole: bool = False,
     ) -> Iterator[int]:
-        for path in transcripts:
-            with self._past_a_stalled_store():
-                self.learner.read(path, cwd, into, whole)
-            yield 1
+        waiting = deque(transcripts)
+        while before := len(waiting):
+            with self._past_a_stalled_store(), self.learner.intake() as intake:
+                deadline = time.monotonic() + _SECONDS_PER_READING
+                while True:
+                    with self._past_a_stalled_store():
+                        intake.read(waiting.popleft(), cwd, into, whole)
+                    if not waiting or time.monotonic() > deadline:
+                        break
+            yield before - len(waiting)
 
     def read_notes(
         self, shelf: Shelf, hints: Collection[Path] | None = None

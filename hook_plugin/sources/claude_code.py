@@ -6,7 +6,6 @@ exist or to have the usual type.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from hook_plugin.plugins import TranscriptReader, hookimpl
@@ -58,19 +57,25 @@ def read_record(record: Record, state: dict[str, Any]) -> list[Turn] | None:
     if kind not in _MESSAGES:
         return [] if kind in _BOOKKEEPING else None
 
-    base = Turn(
-        kind=TurnKind.REPLY,
-        id=_text(record, "uuid"),
+    if kind == "assistant":
+        return list(_from_assistant(record, state))
+    if kind == "user":
+        return list(_from_user(record, follows, state))
+    return _from_attachment(record, state)
+
+
+def _turn(
+    record: Record, state: dict[str, Any], kind: TurnKind, call: str | None = None, **fields: Any
+) -> Turn:
+    return Turn(
+        kind=kind,
+        id=_text(record, "uuid") if call is None else call,
         at=_text(record, "timestamp") or None,
         cwd=state.get("cwd"),
         session=_text(record, "sessionId") or None,
         branch=_text(record, "gitBranch") or None,
+        **fields,
     )
-    if kind == "assistant":
-        return list(_from_assistant(record, base, state))
-    if kind == "user":
-        return list(_from_user(record, replace(base, follows=follows), state))
-    return _from_attachment(_mapping(record, "attachment"), base, state)
 
 
 def _follows(record: Record, state: dict[str, Any]) -> tuple[str, ...]:
@@ -89,13 +94,13 @@ def _follows(record: Record, state: dict[str, Any]) -> tuple[str, ...]:
     return tuple(before)
 
 
-def _from_assistant(record: Record, base: Turn, state: dict[str, Any]) -> Iterator[Turn]:
+def _from_assistant(record: Record, state: dict[str, Any]) -> Iterator[Turn]:
     message = _mapping(record, "message")
     if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
         return
     for block in _blocks(message.get("content")):
         if block.get("type") == "text":
-            yield replace(base, text=_text(block, "text"))
+            yield _turn(record, state, TurnKind.REPLY, text=_text(block, "text"))
         elif block.get("type") == "tool_use":
             tool, call, given = block.get("name"), _text(block, "id"), _mapping(block, "input")
             if tool in _PLAN_TOOLS:
@@ -103,44 +108,49 @@ def _from_assistant(record: Record, base: Turn, state: dict[str, Any]) -> Iterat
                 state["plan"] = [call, scrub(_text(given, "plan"))]
             elif tool == "Bash" or tool in _EDIT_TOOLS:
                 state["actions"] = [*state.get("actions", []), call][-_RECENT:]
-                action = replace(base, kind=TurnKind.COMMAND, id=call)
-                yield action if tool == "Bash" else _edit(given, action)
+                if tool == "Bash":
+                    yield _turn(record, state, TurnKind.COMMAND, call)
+                else:
+                    yield _turn(record, state, TurnKind.EDIT, call, **_edit(given))
 
 
-def _edit(given: Record, action: Turn) -> Turn:
+def _edit(given: Record) -> dict[str, Any]:
     changes = _blocks(given.get("edits")) or [given]
     fields = ("new_string", "content", "new_source")
-    return replace(
-        action,
-        kind=TurnKind.EDIT,
-        path=_text(given, "file_path") or _text(given, "notebook_path") or None,
-        text="\n".join(_text(change, name) for change in changes for name in fields),
-        replaced="\n".join(_text(change, "old_string") for change in changes),
-    )
+    return {
+        "path": _text(given, "file_path") or _text(given, "notebook_path") or None,
+        "text": "\n".join([_text(change, name) for change in changes for name in fields]),
+        "replaced": "\n".join([_text(change, "old_string") for change in changes]),
+    }
 
 
-def _from_user(record: Record, base: Turn, state: dict[str, Any]) -> Iterator[Turn]:
+def _from_user(record: Record, follows: tuple[str, ...], state: dict[str, Any]) -> Iterator[Turn]:
     if not _is_from_a_person(record):
         return
     blocks = _blocks(_mapping(record, "message").get("content"))
-    results = [block for block in blocks if block.get("type") == "tool_result"]
-    for block in results:
-        yield from _from_tool_result(block, _mapping(record, "toolUseResult"), base, state)
-    prompt = _prompt(blocks, base)
+    for block in blocks:
+        if block.get("type") == "tool_result":
+            details = _mapping(record, "toolUseResult")
+            for kind, call, text in _from_tool_result(block, details, state):
+                yield _turn(record, state, kind, call, text=text, follows=follows)
+    text, is_command = _prompt(blocks)
     # A prompt typed while Claude was working may come again as a record of its own.
-    if prompt and state.pop("queued", None) != content_id(prompt.text):
-        yield prompt
+    if text and state.pop("queued", None) != content_id(text):
+        yield _turn(
+            record, state, TurnKind.PROMPT, text=text, follows=() if is_command else follows
+        )
 
 
-def _from_attachment(attachment: Record, base: Turn, state: dict[str, Any]) -> list[Turn]:
+def _from_attachment(record: Record, state: dict[str, Any]) -> list[Turn]:
+    attachment = _mapping(record, "attachment")
     typed = attachment.get("type") == "queued_command" and _is_from_a_person(attachment)
     if not typed or attachment.get("commandMode", "prompt") != "prompt":
         return []
-    prompt = _prompt(_blocks(attachment.get("prompt")), base)
-    if prompt is None:
+    text, _ = _prompt(_blocks(attachment.get("prompt")))
+    if not text:
         return []
-    state["queued"] = content_id(prompt.text)
-    return [prompt]
+    state["queued"] = content_id(text)
+    return [_turn(record, state, TurnKind.PROMPT, text=text)]
 
 
 def _is_from_a_person(record: Record) -> bool:
@@ -148,43 +158,49 @@ def _is_from_a_person(record: Record) -> bool:
     return origin == "human" and not record.get("isMeta") and not record.get("isCompactSummary")
 
 
-def _prompt(blocks: list[Record], base: Turn) -> Turn | None:
+def _prompt(blocks: list[Record]) -> tuple[str, bool]:
+    """What the person typed, and whether it went with a slash command."""
     parts = []
+    is_command = False
     for block in blocks:
-        text = _text(block, "text") if block.get("type") == "text" else ""
-        text = _HARNESS_ELEMENT.sub("", text).strip()
+        if block.get("type") != "text":
+            continue
+        text = _HARNESS_ELEMENT.sub("", _text(block, "text")).strip()
         if text.startswith(("<command-name>", "<command-message>")):
             arguments = _COMMAND_ARGUMENTS.search(text)
             text = arguments[1].strip() if arguments else ""
-            base = replace(base, follows=())
+            is_command = True
         if text and not text.startswith(_HARNESS_OPENINGS):
             parts.append(text)
-    return replace(base, kind=TurnKind.PROMPT, text="\n\n".join(parts)) if parts else None
+    return "\n\n".join(parts), is_command
 
 
 def _from_tool_result(
-    block: Record, details: Record, base: Turn, state: dict[str, Any]
-) -> Iterator[Turn]:
+    block: Record, details: Record, state: dict[str, Any]
+) -> Iterator[tuple[TurnKind, str | None, str]]:
+    """Each turn's kind, the call if the turn is known by that, and its text."""
     call = _text(block, "tool_use_id")
-    content = "\n".join(_text(part, "text") for part in _blocks(block.get("content")))
+    content = block.get("content")
+    if not isinstance(content, str):
+        content = "\n".join([_text(part, "text") for part in _blocks(content)])
     planned, plan = state.get("plan", (None, ""))
     if planned == call:
         del state["plan"]
 
     if block.get("is_error"):
         if call in state.get("actions", []):
-            yield replace(base, kind=TurnKind.FAILURE, id=call)
+            yield TurnKind.FAILURE, call, ""
         refused = content.startswith("The user doesn't want to proceed")
         if refused and (reason := _REJECTION_REASON.search(content)):
-            yield replace(base, kind=TurnKind.REJECTION, text=_HARNESS_ELEMENT.sub("", reason[1]))
+            yield TurnKind.REJECTION, None, _HARNESS_ELEMENT.sub("", reason[1])
     elif content.startswith("User has approved your plan"):
         text = _text(details, "plan") or (plan if planned == call else "")
-        yield replace(base, kind=TurnKind.PLAN, text=text)
+        yield TurnKind.PLAN, None, text
     else:
         for question, answer in _mapping(details, "answers").items():
             chosen = ", ".join(map(str, answer)) if isinstance(answer, list) else str(answer)
             text = f"{' '.join(question.split())}\n{_explained(chosen, question, details)}"
-            yield replace(base, kind=TurnKind.ANSWER, text=text)
+            yield TurnKind.ANSWER, None, text
 
 
 def _explained(answer: str, question: str, details: Record) -> str:

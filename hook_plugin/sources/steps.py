@@ -1,8 +1,8 @@
 """Reduce a reader's turn to what may be stored."""
 
-import os
 import re
 import zlib
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from hook_plugin.records import Step, Turn, TurnKind, content_id
@@ -17,30 +17,27 @@ _OUR_SECTION = re.compile(
     r"<!-- hookmem:start -->(?:(?!<!-- hookmem:start -->).)*?<!-- hookmem:end -->", re.DOTALL
 )
 OUR_LINE = re.compile(r"^[ \t>]*- \d{4}-\d\d-\d\d, .*\[[0-9a-f]{7}\][ \t]*$", re.MULTILINE)
+_SHORT_ID = re.compile(r"\[[0-9a-f]{7}\]")
 
 
-def step_of(turn: Turn, root: str) -> Step | None:
-    """None if nothing is left to keep. Paths below `root` become relative to it."""
+def step_of(turn: Turn, root: str, kept_path: Callable[[str, str], str]) -> Step | None:
+    """None if nothing is left to keep. `kept_path` scrubs a path, and relates it to `root`."""
     kind = TurnKind(turn.kind)
-    action = content_id(turn.id)[:8]
     if kind in (TurnKind.COMMAND, TurnKind.FAILURE):
-        return Step(kind, action=action)
+        return Step(kind, action=content_id(turn.id)[:8])
     if kind is TurnKind.EDIT:
-        path = turn.path or ""
-        inside = os.path.realpath(path) if os.path.isabs(path) else path
-        if inside.startswith(f"{root}/"):
-            path = inside.removeprefix(f"{root}/")
         new, old = _checksums(turn.text), _checksums(turn.replaced)
         return Step(
             kind,
-            action=action,
-            path=scrub(path),
+            action=content_id(turn.id)[:8],
+            path=kept_path(turn.path or "", root),
             added=tuple(sorted(new - old)[:_LINES_PER_EDIT]),
             removed=tuple(sorted(old - new)[: _LINES_PER_EDIT * 5]),
         )
     # Cut twice: first to bound the work, then again so that no secret is left cut in half.
     text = scrub(turn.text[: MAX_MESSAGE_CHARS * 2])[:MAX_MESSAGE_CHARS]
-    text = OUR_LINE.sub("", _OUR_SECTION.sub("", text)).strip()
+    text = _OUR_SECTION.sub("", text)
+    text = (OUR_LINE.sub("", text) if _SHORT_ID.search(text) else text).strip()
     return Step(kind, text) if text else None
 
 
@@ -56,9 +53,8 @@ def utc_time(stamp: str | None) -> str | None:
 
 def _checksums(code: str) -> set[int]:
     """24 bits a line: enough to see an edit undone, too few to give its text away."""
-    lines = (line.strip() for line in code.split("\n"))
     return {
-        zlib.crc32(line.encode(errors="replace")) & 0xFFFFFF
-        for line in lines
+        zlib.crc32(line.encode("utf-8", "replace")) & 0xFFFFFF
+        for line in map(str.strip, code.split("\n"))
         if len(line) >= _TELLING_LINE
     }

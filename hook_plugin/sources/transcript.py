@@ -9,15 +9,20 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import msgspec
+
 from hook_plugin.errors import TranscriptError
 from hook_plugin.plugins import TranscriptReader, hooks
 from hook_plugin.records import Cursor, Turn
 from hook_plugin.textfile import sniff_encoding
 
 MAX_LINE_BYTES = 32 << 20
+# Lines are long, and the default buffer would take several system calls for each.
+BUFFER_BYTES = 1 << 18
 _HEAD_RECORDS = 20
 _TURNS_TO_FIND_START = 200
 _SEAL_BYTES = 2048
+_PIECE_BYTES = 1 << 20
 
 
 class Transcript:
@@ -30,6 +35,8 @@ class Transcript:
         self._encoding, mark = sniff_encoding(stream.read(256))
         self._first_byte = len(mark)
         self._newline = "\n".encode(self._encoding)
+        # What choosing a reader has parsed, by where the line lies. Each is handed out once.
+        self._parsed: dict[tuple[int, int], dict[str, Any]] = {}
         self._reader = self._choose_reader()
 
     def opening(self) -> Turn | None:
@@ -65,12 +72,15 @@ class Transcript:
 
     def _choose_reader(self) -> TranscriptReader | None:
         """None while the file holds no whole record."""
-        head: list[dict[str, Any]] = []
-        for _, record in islice(self._records(0), _HEAD_RECORDS * 50):
+        parsed = {}
+        start = self._first_byte
+        for end, record in islice(self._records(0), _HEAD_RECORDS * 50):
             if record is not None:
-                head.append(record)
-            if len(head) == _HEAD_RECORDS:
+                parsed[start, end] = record
+            start = end
+            if len(parsed) == _HEAD_RECORDS:
                 break
+        self._parsed, head = parsed, list(parsed.values())
         reader: TranscriptReader | None = hooks().hookmem_transcript_reader(head=head)
         if reader is None and (head or self.broken_lines):
             raise TranscriptError("it is not a Claude Code transcript, and no plugin reads it")
@@ -78,22 +88,29 @@ class Transcript:
 
     def _records(self, offset: int) -> Iterator[tuple[int, dict[str, Any] | None]]:
         """Each line's end and its record, if it has one. A half-written last line is left."""
-        self._stream.seek(max(offset, self._first_byte))
+        end = self._stream.seek(max(offset, self._first_byte))
+        read_line = self._read_line if self._encoding == "utf-8" else self._read_in_pieces
         while True:
-            line, finished = self._read_line()
-            record = self._parse(line)
+            line, size, finished = read_line()
+            start, end = end, end + size
+            record = self._parsed.pop((start, end), None) or self._parse(line)
             if record is None and not finished:
                 return
             if record is None and (line is None or line.strip(b" \t\r\n\0")):
                 self.broken_lines += 1
-            yield self._stream.tell(), record
+            yield end, record
 
-    def _read_line(self) -> tuple[bytes | None, bool]:
-        """A line, or None for one past the limit, and whether its line end has been written."""
-        pieces: list[bytes] = []
-        size = 0
+    def _read_line(self) -> tuple[bytes | None, int, bool]:
+        """A line or None for one past the limit, its size, and whether its end has been written."""
+        line = self._stream.readline(min(_PIECE_BYTES, MAX_LINE_BYTES))
+        if line.endswith(b"\n"):
+            return line, len(line), True
+        return self._read_in_pieces(line)
+
+    def _read_in_pieces(self, begun: bytes = b"") -> tuple[bytes | None, int, bool]:
+        pieces, size = [begun], len(begun)
         finished = False
-        while not finished and (piece := self._stream.readline(1 << 20)):
+        while not finished and (piece := self._stream.readline(_PIECE_BYTES)):
             # In UTF-16 the byte 0x0A also occurs inside other characters.
             if (size + len(piece)) % len(self._newline):
                 piece += self._stream.read(1)
@@ -101,13 +118,13 @@ class Transcript:
             finished = piece.endswith(self._newline) and size % len(self._newline) == 0
             if size <= MAX_LINE_BYTES:
                 pieces.append(piece)
-        return (b"".join(pieces) if size <= MAX_LINE_BYTES else None), finished
+        return (b"".join(pieces) if size <= MAX_LINE_BYTES else None), size, finished
 
     def _parse(self, line: bytes | None) -> dict[str, Any] | None:
         if not line:
             return None
         try:
-            value = json.loads(line.decode(self._encoding, errors="replace"))
+            value = _loads(line, self._encoding)
         except (ValueError, RecursionError):
             return None
         return value if isinstance(value, dict) else None
@@ -118,3 +135,12 @@ class Transcript:
         length = min(offset, _SEAL_BYTES)
         ends = os.pread(descriptor, length, 0) + os.pread(descriptor, length, offset - length)
         return f"{os.fstat(descriptor).st_ino}:{hashlib.sha256(ends).hexdigest()[:20]}"
+
+
+def _loads(line: bytes, encoding: str) -> object:
+    if encoding == "utf-8":
+        try:
+            return msgspec.json.decode(line)
+        except (ValueError, RecursionError, msgspec.DecodeError):
+            pass  # it is twice as fast, but refuses bad bytes, lone surrogates and NaN
+    return json.loads(line.decode(encoding, errors="replace"))

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,6 +19,7 @@ _DAILY_BACKUPS = 3
 class Database:
     def __init__(self, path: Path, migrations: Sequence[str]) -> None:
         self.path = path
+        self._owes_sync = False
         with self._explained():
             if not path.exists():
                 make_private_folder(path.parent)
@@ -45,8 +46,12 @@ class Database:
         self.connection.close()
 
     def run(self, sql: str, *values: Any) -> list[Any]:
-        with self._explained():
+        try:
             return self.connection.execute(sql, values or None).fetchall()
+        except (apsw.Error, OSError):
+            # Entered only now, since it costs as much as a small query.
+            with self._explained():
+                raise
 
     def value(self, sql: str, *values: Any) -> Any:
         """The first column of the first row, or None."""
@@ -66,6 +71,24 @@ class Database:
         finally:
             if self.connection.in_transaction:
                 self.run("ROLLBACK")
+
+    @contextmanager
+    def syncing_later(self) -> Iterator[None]:
+        """Commits inside outlast a crash of the process at once, and a power cut after `sync`."""
+        self._owes_sync = True
+        self.run("PRAGMA synchronous = NORMAL")
+        try:
+            yield
+        finally:
+            self.run("PRAGMA synchronous = FULL")
+
+    def sync(self) -> None:
+        if self._owes_sync:
+            # SQLite keeps no lock on the WAL itself, so closing this drops none.
+            wal = f"{self.path}-wal"
+            with self._explained(), suppress(FileNotFoundError), open(wal, "rb") as journal:
+                os.fsync(journal.fileno())
+            self._owes_sync = False
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:

@@ -70,14 +70,16 @@ class Passages:
                 )
             return False
         source = passage.source
+        passage = replace(passage, steps=tuple(dict.fromkeys(passage.steps)))
         self._db.run(
             f"INSERT INTO passages (id, parent, said_at, fingerprint, steps, files, {_SOURCE})"
-            " VALUES (?, ?, ?, ?, '[]', '[]', ?, ?, ?, ?, ?)",
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(passage.id, passage.parent, passage.said_at, fingerprint),
+            *(encode(passage.steps), json.dumps(passage.files)),
             *(source.kind, source.path, source.session, source.branch, source.commit),
         )
         self.note_conversation(passage)
-        self._update(replace(passage, steps=()), passage.steps)
+        self._keywords.put(passage.id, "passage", passage.text)
         return True
 
     def note_conversation(self, passage: Passage) -> None:
@@ -190,8 +192,9 @@ def _source(*columns: Any) -> Source:
 
 
 def encode(steps: tuple[Step, ...]) -> str:
-    fields = ({name: getattr(step, name) for name in step.__slots__} for step in steps)
-    compact = [{name: value for name, value in step.items() if value} for step in fields]
+    compact = [
+        {name: value for name in step.__slots__ if (value := getattr(step, name))} for step in steps
+    ]
     return json.dumps(compact, ensure_ascii=False, separators=(",", ":"))
 
 

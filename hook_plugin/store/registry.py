@@ -104,11 +104,11 @@ class Registry(Database):
         problem: str | None = None,
     ) -> None:
         self.run(
-            "INSERT INTO transcripts (path) VALUES (?) ON CONFLICT DO NOTHING;"
-            "UPDATE transcripts SET seen = ?, broken_lines = broken_lines + ?,"
-            " unknown_records = unknown_records + ?, problem = ?,"
-            " read_at = strftime('%Y-%m-%dT%H:%M:%SZ') WHERE path = ?",
-            *(str(transcript), stamp, broken_lines, unknown_records, problem, str(transcript)),
+            "INSERT INTO transcripts (path, seen, broken_lines, unknown_records, problem, read_at)"
+            " VALUES (?1, ?2, ?3, ?4, ?5, strftime('%Y-%m-%dT%H:%M:%SZ'))"
+            " ON CONFLICT DO UPDATE SET seen = ?2, broken_lines = broken_lines + ?3,"
+            " unknown_records = unknown_records + ?4, problem = ?5, read_at = excluded.read_at",
+            *(str(transcript), stamp, broken_lines, unknown_records, problem),
         )
 
     def problems(self) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import NamedTuple
 
 from hook_plugin.records import Cursor
@@ -32,7 +31,8 @@ class Thread:
 
     def save_cursor(self, cursor: Cursor) -> None:
         sql = "UPDATE transcripts SET cursor = ? WHERE number = ?"
-        self._db.run(sql, json.dumps(asdict(cursor)), self._number)
+        values = {name: getattr(cursor, name) for name in cursor.__slots__}
+        self._db.run(sql, json.dumps(values), self._number)
 
     def restart(self, cursor: Cursor) -> None:
         with self._db.transaction():

@@ -105,6 +105,8 @@ class Tombstones:
     def cleansed(self, project: Project, said_at: str, steps: Iterable[Step]) -> tuple[Step, ...]:
         """Without the sentences that hold a forgotten phrase. A person may say one again later."""
         entries = [each for each in self.entries if each.project in (project.id, EVERYWHERE.id)]
+        if not entries:
+            return tuple(steps)
         cleansed = []
         for step in steps:
             grace = _ECHO if step.kind is TurnKind.REPLY else timedelta()
