@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hook_plugin.git import REMOTES, Git, GitFailed, GitUnavailable
-from hook_plugin.records import content_id
+from hook_plugin.records import DETACHED, content_id
 
 _GIT_SECONDS = 10
+# The branch that HEAD's file names when the refs are kept elsewhere.
+_IN_A_REFTABLE = ".invalid"
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +81,18 @@ class Checkout:
                 ref = _line_of(self._own_folder / folder / "head-name").partition("refs/heads/")[2]
                 return ref.encode(errors="replace").decode()
         return ""
+
+    def position(self) -> tuple[str, str | None]:
+        """The branch, or DETACHED and the commit. From the files, where they can tell."""
+        head = ""
+        with suppress(OSError):
+            head = _line_of(self._own_folder / "HEAD").encode(errors="replace").decode()
+        name = head.partition("refs/heads/")[2]
+        if name == _IN_A_REFTABLE:
+            name = self.branch() or ""
+            head = "" if name else self.head()
+        name = name or self.rebased_branch
+        return (name, None) if name else (DETACHED, head)
 
     def branch(self) -> str | None:
         with suppress(GitFailed, GitUnavailable):

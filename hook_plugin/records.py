@@ -7,6 +7,8 @@ from enum import StrEnum
 from typing import Any
 
 SHORT_ID_LENGTH = 7
+# What Claude Code records as the branch where there is none.
+DETACHED = "HEAD"
 
 
 class TurnKind(StrEnum):
@@ -271,10 +273,39 @@ class Topic(Item):
 
 
 @dataclass(frozen=True, slots=True)
+class Summary:
+    """A topic, with the cells that its summary really states."""
+
+    topic: Topic
+    cells: list[Cell]
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.topic.to_json(), "covers": [cell.id for cell in self.cells]}
+
+
+@dataclass(frozen=True, slots=True)
 class Conversation:
     last_at: str
     subject: str
     files: list[str]
+    session: str = ""
+    # The branch that its subject comes from, until that is merged.
+    unmerged: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Stop(Conversation):
+    """A branch's latest conversation. Its subject is the last thing that was asked for."""
+
+    passage: str
+    branch: str | None  # None outside git
+    after: str = ""  # the request before, where the last says too little
+    ending: str = ""  # the assistant's last words
+    task: Cell | None = None  # the latest that it left open
+
+    def to_json(self) -> dict[str, Any]:
+        names = ("last_at", "session", "branch", "passage", "subject", "ending", "files")
+        return {name: getattr(self, name) for name in names}
 
 
 @dataclass(frozen=True, slots=True)

@@ -206,7 +206,8 @@ def test_context_and_notice_carry_only_what_is_new(plain):
 
 def test_a_withdrawn_cell_leaves_the_file_at_once_and_a_stale_copy_is_corrected(plain):
     file = plain.repo / "CLAUDE.local.md"
-    chat = plain.conversation().user("look at the footer").assistant("Looked.")
+    plain.say(OTHER_RULE, "earlier", day="2026-03-01")
+    chat = plain.conversation().user("hello").assistant("Hello.")
     before = chat.tip
     plain.index(chat.user(RULE))
     start(plain)
@@ -216,7 +217,7 @@ def test_a_withdrawn_cell_leaves_the_file_at_once_and_a_stale_copy_is_corrected(
     assert RULE not in file.read_text()
 
     file.write_text(stale)
-    label, line = start(plain).context.splitlines()[-2:]
+    label, line = start(plain).context.splitlines()[2:4]
     assert "no longer hold" in label
     assert RULE in line
 
@@ -316,7 +317,8 @@ def test_spare_room_lists_the_last_three_conversations(plain):
         chat = plain.conversation(f"day{day}", day=f"2026-03-0{day}")
         plain.index(chat.user("hi").user(f"Fix the footer on page {day}").edit(f"page{day}.html"))
 
-    assert brief(plain).text.splitlines()[-5:-2] == [
+    assert 'stopped at "Fix the footer on page 4"' in brief(plain).text
+    assert brief(plain).text.splitlines()[-4:-2] == [
         f'- 2026-03-0{day}: "Fix the footer on page {day}" (edited page{day}.html)'
-        for day in (4, 3, 2)
+        for day in (3, 2)
     ]

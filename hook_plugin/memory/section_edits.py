@@ -5,15 +5,12 @@ from contextlib import suppress
 
 from hook_plugin.errors import HookmemError
 from hook_plugin.memory.corrections import Corrections, cell_text
+from hook_plugin.memory.summary_edits import REWORDS, as_edits_of_cells, overlap
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.recall.brief import defused
 from hook_plugin.recall.section_edits import Edits
 from hook_plugin.records import Cell, CellType, Speaker
 from hook_plugin.sources.wording import MAX_GIVEN_CHARS, shortened
-from hook_plugin.words import content_words
-
-# The share of words that a line without an id must have in common with a missing one to be it.
-_REWORDS = 0.5
 
 
 def apply_edits(workspace: Workspace, edits: Edits) -> Iterator[str]:
@@ -30,12 +27,22 @@ def apply_edits(workspace: Workspace, edits: Edits) -> Iterator[str]:
     ]
     lines += [(None, text) for short_id, text in edits.reworded.items() if not current(short_id)]
     for text in edits.added:
-        nearest = max(missing, key=lambda cell: _overlap(cell.text, text), default=None)
-        if nearest and _overlap(nearest.text, text) >= _REWORDS:
+        nearest = max(missing, key=lambda cell: overlap(cell.text, text), default=None)
+        if nearest and overlap(nearest.text, text) >= REWORDS:
             missing.remove(nearest)
             lines.append((nearest, text))
         else:
             lines.append((None, text))
+
+    for short_id, edit in edits.summaries.items():
+        topics = store.topics.starting_with(short_id)
+        for topic in topics:
+            store.topics.unfold(topic.id)
+            yield f"put the notes on {topic.topic} in place of their summary, to correct one by one"
+        cells = [cell for topic in topics for cell in store.cells.in_topic(topic.id)]
+        changes = as_edits_of_cells(edit, cells)
+        missing += [cell for cell, text in changes if cell and not text]
+        lines += [(cell, text) for cell, text in changes if text]
 
     for cell in missing:
         yield f"retired {corrections.retire(store, cell).short_id}"
@@ -47,8 +54,3 @@ def apply_edits(workspace: Workspace, edits: Edits) -> Iterator[str]:
                 yield f"remembered {new.short_id}"
             elif text != defused(old.text):
                 yield f"corrected {corrections.edit(store, old, text, old.type).short_id}"
-
-
-def _overlap(one: str, other: str) -> float:
-    words, other_words = content_words(one), content_words(other)
-    return len(words & other_words) / max(1, min(len(words), len(other_words)))

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
 from hook_plugin.memory.workspace import Workspace
-from hook_plugin.recall.brief import Brief, cell_lines, defused
-from hook_plugin.records import EVERYWHERE, Project
+from hook_plugin.recall.brief import Brief, cell_lines, defused, is_a_summary
+from hook_plugin.records import EVERYWHERE, Project, Stop
 from hook_plugin.store.registry import Registry
 
 
@@ -27,7 +26,10 @@ def retract_from_sections(home: Home, registry: Registry, project: Project) -> N
     """Rewrite each of the project's sections that was edited, or shows what no longer holds."""
     for workspace in _with_a_section(home, registry, project):
         with suppress(HookmemError):
-            if take_edits(workspace) or no_longer_true(workspace, workspace.memory_file().loaded()):
+            loaded = workspace.memory_file().loaded()
+            if take_edits(workspace) or any(
+                check(workspace, loaded) for check in (no_longer_true, outdated_summaries)
+            ):
                 _rewrite(workspace)
 
 
@@ -44,9 +46,12 @@ def rewrite_sections(home: Home, registry: Registry, project: Project) -> list[s
 
 
 def for_the_file(brief: Brief) -> Brief:
-    """Preferences for all projects and a branch's cells travel only in the hook's context."""
-    own = [cell for cell in brief.cells if cell.project != EVERYWHERE.root and not cell.unmerged]
-    return replace(brief, cells=own)
+    """What holds for all projects or for one branch travels only in the hook's context."""
+    return Brief(
+        [cell for cell in brief.cells if cell.project != EVERYWHERE.root and not cell.unmerged],
+        [each for each in brief.conversations if not (isinstance(each, Stop) or each.unmerged)],
+        [each for each in brief.summaries if each.topic.project != EVERYWHERE.root],
+    )
 
 
 def no_longer_true(workspace: Workspace, section: str) -> list[str]:
@@ -62,6 +67,21 @@ def no_longer_true(workspace: Workspace, section: str) -> list[str]:
             for cell in store.cells.starting_with(short_id)
         )
     ]
+
+
+def outdated_summaries(workspace: Workspace, section: str) -> list[str]:
+    """Those that are no longer their topic's, in this working tree."""
+    store = workspace.store(workspace.place.project)
+    found = []
+    for short_id, line in cell_lines(section).items():
+        if store and is_a_summary(line):
+            endings = tuple(
+                f": {defused(topic.text)} [{short_id}]"
+                for topic in store.topics.starting_with(short_id)
+            )
+            if not line.endswith(endings) and (endings or workspace.memory_file().wrote(short_id)):
+                found.append(line)
+    return found
 
 
 def _rewrite(workspace: Workspace) -> None:

@@ -1,17 +1,22 @@
 """The start of a conversation: bring the section up to date, and say what it may have missed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hook_plugin.errors import HookmemError
 from hook_plugin.memory.catching_up import read_changed_notes
 from hook_plugin.memory.code import follow_here
-from hook_plugin.memory.sections import for_the_file, no_longer_true, take_edits
+from hook_plugin.memory.sections import for_the_file, no_longer_true, outdated_summaries, take_edits
 from hook_plugin.memory.stalls import long_stall
 from hook_plugin.memory.workspace import Workspace
-from hook_plugin.recall.brief import HEADING, Brief
+from hook_plugin.recall.brief import HEADING, Brief, cell_lines
 
 _NEW = "These add to the hookmem notes in the project's instructions:"
 _GONE = "These hookmem notes in the project's instructions no longer hold:"
+_OUTDATED = "These hookmem summaries in the project's instructions are out of date:"
+# With these, the conversation goes on from where it was.
+_GOES_ON = ("resume", "compact", "fork")
+# Claude Code replaces a context of 10,000 characters with the path of a file.
+_MOST_CHARS = 9400
 _SECONDS_FOR_NOTES = 0.4
 _SECONDS_FOR_CODE = 0.8
 
@@ -28,6 +33,10 @@ def greet(workspace: Workspace, session: str = "", source: str = "startup") -> G
     if workspace.is_excluded:
         file.write("")
         return Greeting()
+    if source == "compact":
+        from hook_plugin.memory.compaction import learn_what_is_queued  # seldom needed
+
+        learn_what_is_queued(workspace, session)
     read_changed_notes(workspace, _SECONDS_FOR_NOTES)
     follow_here(workspace, _SECONDS_FOR_CODE)
     brief, loaded, notices = None, "", []
@@ -48,7 +57,26 @@ def greet(workspace: Workspace, session: str = "", source: str = "startup") -> G
     if stall := long_stall(workspace):
         notices.append(stall)
     notice = f"hookmem: {' '.join(notices)}" if notices else ""
-    return Greeting(_difference(workspace, brief or workspace.brief(), loaded), notice)
+    brief = brief or workspace.brief()
+    if source in _GOES_ON:
+        others = [each for each in brief.conversations if each is not brief.stop]
+        brief = replace(brief, conversations=[each for each in others if each.session != session])
+    if source == "compact":
+        return Greeting(_after_a_compaction(workspace, session, brief, loaded), notice)
+    return Greeting(_difference(workspace, brief, loaded), notice)
+
+
+def _after_a_compaction(workspace: Workspace, session: str, brief: Brief, loaded: str) -> str:
+    """The file is loaded again, in either version. All that came as context is gone."""
+    from hook_plugin.memory.compaction import lost_in_compaction
+
+    in_the_file = cell_lines(loaded).items() & cell_lines(for_the_file(brief).text).items()
+    room = max(_MOST_CHARS - len(_difference(workspace, brief, loaded)), _MOST_CHARS // 3)
+    own = lost_in_compaction(workspace, session, dict(in_the_file), room)
+    sent = cell_lines(own)
+    rest = replace(brief, cells=[cell for cell in brief.cells if cell.short_id not in sent])
+    others = _difference(workspace, rest, loaded).removeprefix(HEADING).strip()
+    return "\n\n".join(filter(None, [HEADING, own, others])) if own or others else ""
 
 
 def _difference(workspace: Workspace, brief: Brief, loaded: str) -> str:
@@ -56,13 +84,13 @@ def _difference(workspace: Workspace, brief: Brief, loaded: str) -> str:
     text = brief.text
     lines, known = text.splitlines(), set(loaded.splitlines())
     before = f"{loaded}\n{workspace.memory_file().loaded_from_above()}".splitlines()
-    gone = no_longer_true(workspace, "\n".join(line for line in before if line not in lines))
-    if not loaded and not gone:
+    left = "\n".join(line for line in before if line not in lines)
+    gone, outdated = no_longer_true(workspace, left), outdated_summaries(workspace, left)
+    if not loaded and not gone and not outdated:
         return text
     new = [line for line in lines if line[:2] == "- " and line not in known]
-    parts = [
-        f"{label}\n" + "\n".join(lines) for label, lines in ((_GONE, gone), (_NEW, new)) if lines
-    ]
+    lists = ((_GONE, gone), (_OUTDATED, outdated), (_NEW, new))
+    parts = [f"{label}\n" + "\n".join(lines) for label, lines in lists if lines]
     return "\n\n".join([HEADING, *parts]) if parts else ""
 
 

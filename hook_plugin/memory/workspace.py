@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -11,8 +12,11 @@ from hook_plugin.config import Config
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
 from hook_plugin.learn.notes.shelf import Shelf
-from hook_plugin.recall.brief import RECENT_CONVERSATIONS, Brief, Budget, compose
+from hook_plugin.recall.brief import Brief, Budget
+from hook_plugin.recall.composing import RECENT_CONVERSATIONS, compose
 from hook_plugin.recall.memory_file import MemoryFile
+from hook_plugin.recall.stopping import last_stop
+from hook_plugin.recall.summaries import summary_for
 from hook_plugin.records import EVERYWHERE, Item, Project
 from hook_plugin.store.places import Place, place_named, place_of
 from hook_plugin.store.registry import Registry
@@ -105,18 +109,22 @@ class Workspace:
     def memory_file(self) -> MemoryFile:
         return MemoryFile(self.registry, self.place, self.config["memory_file"])
 
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.config["brief.max_items"], self.config["brief.max_chars"])
+
     def brief(self) -> Brief:
-        budget = Budget(self.config["brief.max_items"], self.config["brief.max_chars"])
+        stores, budget = self.own_stores(), self.budget
         reach = max(budget.max_items * _CANDIDATES_PER_BRIEF_ITEM, 1)
-        cells = {
-            cell.id: cell
-            for store in self.own_stores()
-            for cell in store.cells.for_the_brief(reach)
-        }
-        store = self.store(self.place.project)
-        recent = store.conversations.recent(RECENT_CONVERSATIONS) if store else []
+        cells = {cell.id: cell for store in stores for cell in store.cells.for_the_brief(reach)}
+        recent, stop = [], None
+        if store := self.store(self.place.project):
+            checkout = self.place.checkout
+            recent = store.conversations.recent(RECENT_CONVERSATIONS)
+            stop = last_stop(store, stores, *(checkout.position() if checkout else (None, None)))
         instructions = self.memory_file().instructions() if cells else ""
-        return compose(cells.values(), recent, instructions, budget, datetime.now(UTC))
+        summaries, now = partial(summary_for, stores), datetime.now(UTC)
+        return compose(cells.values(), recent, stop, summaries, instructions, budget, now)
 
     def _open(self, project: Project) -> Store:
         """Our own is seen from this working tree, and any other from its main one."""

@@ -57,6 +57,12 @@ class MemoryFile:
             return "\n".join(section.body_of(_read(path).text) for path in paths)
         return ""
 
+    def wrote(self, short_id: str) -> bool:
+        """Whether a line with this id is ours, and not from someone else's store."""
+        return any(
+            short_id in version for each in self._all_placements for version in each.versions
+        )
+
     def edits(self) -> list[Edits]:
         """In a tracked file, a pull or a checkout would look like one."""
         found = []

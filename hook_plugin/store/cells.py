@@ -1,6 +1,7 @@
 """Reading cells. `evidence.py` writes them."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -21,6 +22,11 @@ from hook_plugin.store.viewpoint import Viewpoint
 
 # As its index has it.
 _WEIGHT = "salience + 0.1 * min(repeats, 5)"
+# A full topic goes on in numbered sequels.
+_TOPIC = "coalesce((SELECT rtrim(name, '0123456789 ') FROM topics WHERE topics.id = topic), '')"
+# A topic with more than this share of the candidates is crowding out others.
+_BUSY = 1 / 5
+_LOOKS_PAST_BUSY_TOPICS = 6
 
 
 class Cells:
@@ -59,14 +65,30 @@ class Cells:
         )
 
     def for_the_brief(self, limit: int) -> list[Cell]:
-        """The pinned, the weightiest and the newest. Notes and commits crowd out no others."""
-        holds = f"SELECT number FROM cells WHERE {self._view.holds}"
-        top = "ORDER BY source -> 'lines' ->> 0, said_at DESC"
-        numbers = self._db.column(f"{holds} AND pinned = 1 {top} LIMIT ?", limit * 4)
-        for order in (f"{_WEIGHT} DESC, said_at DESC", "said_at DESC"):
-            sql = f"{holds} AND source ->> 'kind' = ? ORDER BY {order} LIMIT ?"
-            numbers += (each for origin in Origin for each in self._db.column(sql, origin, limit))
+        """The pinned, the weightiest and the newest. No origin or topic crowds out the others."""
+        numbers = self._db.column(
+            f"SELECT number FROM cells WHERE {self._view.holds} AND pinned = 1"
+            " ORDER BY source -> 'lines' ->> 0, said_at DESC LIMIT ?",
+            limit * 4,
+        )
+        for origin in Origin:
+            weightiest = self._best(origin, f"{_WEIGHT} DESC, said_at DESC", limit)
+            numbers += weightiest
+            if len(weightiest) >= limit:
+                numbers += self._best(origin, "said_at DESC", limit, looks=1)
         return self._select("WHERE number IN (SELECT value FROM json_each(?))", json.dumps(numbers))
+
+    def said_in(self, passages: Iterable[str]) -> list[Cell]:
+        """Those that hold, newest first."""
+        return self._select(
+            "WHERE number IN (SELECT cell FROM evidence WHERE passage IN"
+            f" (SELECT value FROM json_each(?))) AND {self._view.holds} ORDER BY said_at DESC, id",
+            json.dumps(list(passages)),
+        )
+
+    def summarised(self, topic_id: str) -> list[Cell]:
+        """Those that its summary was written from, newest first."""
+        return self._select("WHERE topic = ? AND summarised ORDER BY said_at DESC, id", topic_id)
 
     def doubtful(self) -> list[Cell]:
         found = self._select(
@@ -152,6 +174,27 @@ class Cells:
 
     def has_tasks(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM cells WHERE type = 'task' LIMIT 1"))
+
+    def _best(
+        self, origin: str, order: str, limit: int, looks: int = _LOOKS_PAST_BUSY_TOPICS
+    ) -> list[int]:
+        """Where a few topics take most of the places, it looks again without them."""
+        numbers: list[int] = []
+        busy: list[str] = []
+        for _ in range(looks):
+            rows = self._db.run(
+                f"SELECT number, {_TOPIC} FROM cells WHERE source ->> 'kind' = ? AND"
+                f" iif({_TOPIC} IN (SELECT value FROM json_each(?)), 0, {self._view.holds})"
+                f" ORDER BY {order} LIMIT ?",
+                *(origin, json.dumps(busy), limit),
+            )
+            numbers += (number for number, _ in rows)
+            counts = Counter(topic for _, topic in rows if topic)
+            crowding = [topic for topic, count in counts.items() if count > max(_BUSY * limit, 1)]
+            if len(rows) < limit or not crowding:
+                break
+            busy += crowding
+        return numbers
 
     def _select(self, clauses: str, *values: object) -> list[Cell]:
         view = self._view

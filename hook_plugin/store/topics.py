@@ -11,6 +11,7 @@ from hook_plugin.store.viewpoint import Viewpoint
 
 UNSUMMARISED_CELLS = 5
 
+_UNFOLDED = "unfolded "
 _CURRENT = "FROM cells WHERE topic = topics.id AND status = 'current' AND unmerged IS NULL"
 
 
@@ -40,6 +41,20 @@ class Topics:
     def current(self) -> list[Topic]:
         """Those with a cell that still holds, the one last spoken of first."""
         return self._select("1")
+
+    def for_the_brief(self, cell_id: str, most_chars: int) -> Topic | None:
+        """The cell's topic, if it has a summary this short that may stand for its cells."""
+        topic_id = self._db.value(
+            "SELECT topics.id FROM cells JOIN topics ON topics.id = topic"
+            " WHERE cells.id = ? AND length(summary) BETWEEN 1 AND ?"
+            " AND NOT EXISTS (SELECT 1 FROM meta WHERE key = ? || topics.id)",
+            *(cell_id, most_chars, _UNFOLDED),
+        )
+        return self.get(topic_id) if topic_id else None
+
+    def unfold(self, topic_id: str) -> None:
+        """From now on the brief gives its cells, and never its summary."""
+        self._db.run("INSERT OR IGNORE INTO meta VALUES (?, '')", _UNFOLDED + topic_id)
 
     def unfiled(self, limit: int, with_vectors: bool) -> list[Unfiled]:
         rows = self._db.run(

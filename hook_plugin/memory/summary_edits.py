@@ -1,0 +1,39 @@
+"""A summary's line was edited or deleted. Its cells get lines of their own from then on."""
+
+from collections.abc import Sequence
+
+from hook_plugin.recall.brief import defused
+from hook_plugin.recall.section_edits import SummaryEdit, sentence_sums
+from hook_plugin.records import Cell
+from hook_plugin.words import content_words
+
+# The share of words that a new sentence must have in common with a missing one to be it.
+REWORDS = 0.5
+
+
+def as_edits_of_cells(edit: SummaryEdit, cells: Sequence[Cell]) -> list[tuple[Cell | None, str]]:
+    """Each changed cell with what is left of it, and with no cell each sentence that is new.
+
+    Only a cell that the summary had word for word is touched: an LLM's sentence may blend several.
+    """
+    new = list(edit.new)
+    changes: list[tuple[Cell | None, str]] = []
+    for cell in cells:
+        sentences = sentence_sums(defused(cell.text))
+        if edit.gone.isdisjoint(sentences) or not sentences.keys() <= edit.gone | edit.kept:
+            continue
+        rest = []
+        for checksum, sentence in sentences.items():
+            nearest = max(new, key=lambda text: overlap(sentence, text), default="")
+            if checksum in edit.kept:
+                rest.append(sentence)
+            elif overlap(sentence, nearest) >= REWORDS:
+                new.remove(nearest)
+                rest.append(nearest)
+        changes.append((cell, " ".join(rest)))
+    return changes + [(None, text) for text in new]
+
+
+def overlap(one: str, other: str) -> float:
+    words, other_words = content_words(one), content_words(other)
+    return len(words & other_words) / max(1, min(len(words), len(other_words)))

@@ -1,0 +1,180 @@
+"""Choose what goes into the brief, within its budget."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import lru_cache
+
+from hook_plugin.recall.brief import (
+    FRAME_CHARS,
+    RECENT_CHARS,
+    Brief,
+    Budget,
+    cell_line,
+    conversation_line,
+    stop_line,
+    summary_line,
+)
+from hook_plugin.recall.weights import earliness, rank, spread
+from hook_plugin.records import Cell, Conversation, Origin, Stop, Summary
+from hook_plugin.words import Gist, gist_of
+
+RECENT_CONVERSATIONS = 3
+
+# There may be thousands of these, and most matter less than what was said.
+_MOST_OF_THE_LINES: dict[str, float] = {Origin.FILE: 1 / 2, Origin.COMMIT: 1 / 3}
+# A reason that its message only implies is left to search.
+_LEAST_FROM_A_COMMIT = 0.4
+# Where work stopped goes ahead of the cells only if it takes no more of the room than this.
+_SHARE_FOR_THE_STOP = 1 / 2
+
+# Gives the summary of a cell's topic, if it has one of at most so many characters.
+SummaryFor = Callable[[Cell, int], Summary | None]
+
+
+def compose(
+    cells: Iterable[Cell],
+    conversations: Iterable[Conversation],
+    stop: Stop | None,
+    summary_for: SummaryFor,
+    instructions: str,
+    budget: Budget,
+    now: datetime,
+) -> Brief:
+    """Whole cells only, since half a fact can be a false one."""
+    ranked = sorted(cells, key=lambda cell: rank(cell, now), reverse=True)
+    draft = _Draft(budget, _gists(instructions), now)
+    for cell in ranked:
+        if cell.pinned:
+            draft.add(cell)
+    stopped = draft.add_stop(stop, _SHARE_FOR_THE_STOP)
+    others = [cell for cell in ranked if not cell.pinned]
+    draft.fill(others)
+    if folded := draft.fold(summary_for):
+        # The room that a summary saves is for other topics.
+        draft.fill([cell for cell in others if _topic(cell) not in folded])
+    stopped = stopped or draft.add_stop(stop, 1)
+    if stopped and stopped.task in Brief(draft.cells, summaries=draft.summaries).served:
+        stopped = replace(stopped, task=None)
+
+    named: list[Conversation] = [stopped] if stopped else []
+    draft.chars -= RECENT_CHARS
+    for conversation in conversations:
+        is_named = stopped and stopped.session == conversation.session
+        if not is_named and len(named) < RECENT_CONVERSATIONS:
+            if not draft.take(conversation_line(conversation)):
+                break
+            named.append(conversation)
+    # Weight chooses them. Dates order them, so that of two that disagree the newer comes first.
+    draft.cells.sort(key=lambda cell: (cell.pinned, cell.said_at, earliness(cell)), reverse=True)
+    return Brief(draft.cells, named, draft.summaries)
+
+
+class _Draft:
+    """The lines chosen so far, and the room that is left."""
+
+    def __init__(self, budget: Budget, known: dict[str, list[Gist]], now: datetime) -> None:
+        self.cells: list[Cell] = []
+        self.summaries: list[Summary] = []
+        self.items = budget.max_items
+        self.chars = budget.max_chars - FRAME_CHARS
+        self._budget = budget
+        self._known = known
+        self._now = now
+        self._shown: Counter[str] = Counter()
+
+    def take(self, line: str) -> bool:
+        fits = self.items > 0 and len(line) < self.chars
+        if fits:
+            self.items -= 1
+            self.chars -= len(line) + 1
+        return fits
+
+    def add(self, cell: Cell) -> None:
+        if self.take(cell_line(cell)):
+            self.cells.append(cell)
+            self._shown[_topic(cell)] += 1
+
+    def add_stop(self, stop: Stop | None, share: float) -> Stop | None:
+        """In full, or else with its subject alone."""
+        if stop and self.items * share >= 1:
+            for each in (stop, replace(stop, after="", ending="", task=None)):
+                line = f"\n{stop_line(each)}"
+                if len(line) <= self.chars * share and self.take(line):
+                    return each
+        return None
+
+    def fill(self, ranked: Sequence[Cell]) -> None:
+        chosen = {cell.id for cell in self.cells}
+        left = (cell for cell in ranked if cell.id not in chosen)
+        for cell in spread(left, _topic, self._shown, self._now):
+            if not self.items:
+                break
+            if self._is_added_to_by(cell):
+                self.add(cell)
+
+    def fold(self, summary_for: SummaryFor) -> set[str]:
+        """Put in each summary that says more than its cells' lines, in less room."""
+        by_topic: dict[str, list[Cell]] = {}
+        for cell in self.cells:
+            if cell.topic and not cell.pinned:
+                by_topic.setdefault(_topic(cell), []).append(cell)
+        folded = set()
+        for topic, cells in by_topic.items():
+            if not (summary := summary_for(cells[0], _size(cells))):
+                continue
+            covered = {cell.id for cell in summary.cells if not cell.pinned}
+            replaced = [cell for cell in cells if cell.id in covered]
+            saved = _size(replaced) - len(summary_line(summary)) - 1 if replaced else 0
+            if len(covered) > len(replaced) and saved > 0:
+                self.cells = [cell for cell in self.cells if cell not in replaced]
+                self.summaries.append(summary)
+                self.items += len(replaced) - 1
+                self.chars += saved
+                folded.add(topic)
+        return folded
+
+    def _is_added_to_by(self, cell: Cell) -> bool:
+        kind = cell.source.kind
+        if kind == Origin.COMMIT and cell.salience < _LEAST_FROM_A_COMMIT:
+            return False
+        alike = sum(each.source.kind == kind and not each.pinned for each in self.cells)
+        if alike >= _MOST_OF_THE_LINES.get(kind, 1) * self._budget.max_items:
+            return False
+        gist = gist_of(cell.text)
+        elsewhere = (gist_of(each.text) for each in self.cells if each.source.kind != kind)
+        return not _is_known(gist, self._known) and not any(
+            each.covers(gist) and each.repeats(gist) for each in elsewhere
+        )
+
+
+def _size(cells: Iterable[Cell]) -> int:
+    return sum(len(cell_line(cell)) + 1 for cell in cells)
+
+
+def _topic(cell: Cell) -> str:
+    """A full topic goes on in numbered sequels. A cell that is not filed yet stands alone."""
+    return f"{cell.project}\0{cell.topic.rstrip('0123456789 ')}" if cell.topic else cell.id
+
+
+@lru_cache(maxsize=8)
+def _gists(instructions: str) -> dict[str, list[Gist]]:
+    """The lines, sentences and paragraphs of the instructions, under each of their words."""
+    paragraphs = re.split(r"\n\s*\n|\n(?=\s*(?:[-*#]|\d+\.))", instructions)
+    pieces = {*paragraphs, *instructions.splitlines()}
+    pieces |= {sentence for text in paragraphs for sentence in re.split(r"(?<=[.!?])\s+", text)}
+    by_word: dict[str, list[Gist]] = {}
+    for gist in map(gist_of, pieces):
+        for word in gist.words:
+            by_word.setdefault(word, []).append(gist)
+    return by_word
+
+
+def _is_known(gist: Gist, known: dict[str, list[Gist]]) -> bool:
+    neighbours = (line for word in gist.words[:3] for line in known.get(word, ()))
+    return any(
+        line.repeats(gist) or (len(line.words) > len(gist.words) + 2 and line.covers(gist))
+        for line in neighbours
+    )
