@@ -102,7 +102,7 @@ def _served(hits: Iterable[Hit], query: Query, phrases: Sequence[str]) -> Iterat
             if (
                 item is hit.item
                 and not query.history
-                and any(_states(gist, each) for each in hit.disowned)
+                and any(states(gist, each.text) for each in hit.disowned)
             ):
                 continue
             # The two sides of a change are often alike, and neither stands for the other.
@@ -199,9 +199,9 @@ def _importance(item: Item) -> float:
     return weight * (_WEIGHT_ELSEWHERE if item.elsewhere else 1)
 
 
-def _states(gist: Gist, cell: Cell) -> bool:
-    words = set(gist_of(cell.text).words)
-    return len(words.intersection(gist.words)) >= _STATES * len(words)
+def states(gist: Gist, statement: str, share: float = _STATES) -> bool:
+    words = set(gist_of(statement).words)
+    return len(words.intersection(gist.words)) >= share * len(words)
 
 
 def _is_near_duplicate(gist: Gist, shown: Gist) -> bool:
