@@ -12,6 +12,7 @@ from hook_plugin.records import (
     SHORT_ID_LENGTH,
     Cell,
     Conversation,
+    Item,
     Origin,
     Speaker,
     Stop,
@@ -81,15 +82,18 @@ class Brief:
 
 
 def cell_line(cell: Cell, remark: str = "") -> str:
-    said = SAID_BY[cell.said_by]
-    if cell.source.kind == Origin.FILE:
-        said = f"noted in {defused(PurePath(cell.source.path or '').name.replace(':', ' '))}"
-    elif cell.source.kind == Origin.COMMIT:
-        said = f"commit {(cell.source.commit or '')[:SHORT_ID_LENGTH]} says"
-    said += f", on the branch {defused(cell.unmerged)}" if cell.unmerged else ""
-    said += ", pinned" if cell.pinned else ""
-    said += f", {remark}" if remark else ""
-    return f"- {cell.said_at[:10]}, {said}: {defused(cell.text)} [{cell.short_id}]"
+    return dated_line(cell, SAID_BY[cell.said_by], "pinned" * cell.pinned, remark)
+
+
+def dated_line(item: Item, said_by: str, *remarks: str) -> str:
+    """`said_by` serves unless it comes from a note or a commit."""
+    if item.source.kind == Origin.FILE:
+        said_by = f"noted in {defused(PurePath(item.source.path or '').name.replace(':', ' '))}"
+    elif item.source.kind == Origin.COMMIT:
+        said_by = f"commit {(item.source.commit or '')[:SHORT_ID_LENGTH]} says"
+    branch = f"on the branch {defused(item.unmerged)}" if item.unmerged else ""
+    said = ", ".join(filter(None, (said_by, branch, *remarks)))
+    return f"- {item.said_at[:10]}, {said}: {defused(item.text)} [{item.short_id}]"
 
 
 def summary_line(summary: Summary) -> str:

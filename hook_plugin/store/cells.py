@@ -128,9 +128,11 @@ class Cells:
             for passage, text, said_at, source in rows
         ]
 
-    def in_passage(self, passage_id: str) -> list[Cell]:
+    def in_passage(self, *passage_ids: str) -> list[Cell]:
         return self._select(
-            "WHERE number IN (SELECT cell FROM evidence WHERE passage = ?) ORDER BY id", passage_id
+            "WHERE number IN (SELECT cell FROM evidence"
+            " WHERE passage IN (SELECT value FROM json_each(?))) ORDER BY id",
+            json.dumps(passage_ids),
         )
 
     def in_topic(self, topic_id: str) -> list[Cell]:
