@@ -53,19 +53,20 @@ class Learner:
         `cwd` serves if the transcript names no folder. `whole` goes back past the watermark.
         A transcript that cannot be read is set aside, with its reason.
         """
-        with self.intake() as intake:
-            return intake.read(path, cwd, into, whole)
+        with self.intake(cwd, into, whole) as intake:
+            intake.read(path)
+        return intake.projects
 
     @contextmanager
-    def intake(self) -> Iterator[Intake]:
+    def intake(self, cwd: str | None, into: Place | None, whole: bool) -> Iterator[Intake]:
         """One unit in which to read several transcripts."""
         with self.stores.unit():
             self._whereabouts.look_again()
-            intake = Intake(self.stores, self.config, self.report, self._whereabouts)
-            try:
-                yield intake
-            finally:
-                intake.finish()
+            intake = Intake(
+                self.stores, self.config, self.report, self._whereabouts, cwd, into, whole
+            )
+            yield intake
+            intake.finish()
 
     def unsettled(self) -> list[Project]:
         return self._registry.unsettled(self._setup())

@@ -1,10 +1,11 @@
 """One pass over what is new in a transcript: its turns become passages, in their projects."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 from hook_plugin.config import Config
@@ -83,11 +84,11 @@ class Reading:
     ) -> None:
         self.new_passages = 0
         self.projects: set[Project] = set()
+        self.home = began_in.project
         self._transcript = transcript
         self._began_in = began_in
         self._registry = stores.registry
         self._config = config
-        self._store_of = stores.of
         self._whereabouts = whereabouts
         self._follow_cwd = follow_cwd
         self._clearance = clearance
@@ -95,11 +96,20 @@ class Reading:
         self._thread = Thread(stores.of(began_in.project), str(transcript.path))
         self._places: dict[str | None, Place | None] = {None: began_in}
         self._drafts: list[Draft] = []
+        self._cursor = Cursor()
         modified = datetime.fromtimestamp(transcript.path.stat().st_mtime, UTC)
         self._fallback_time = utc_time(modified.isoformat()) or ""
 
-    def run(self, watermark: int) -> None:
-        """Read from the cursor on, but nothing before the watermark."""
+    @property
+    def destinations(self) -> set[Project]:
+        """The projects that the unsaved exchanges and the cursor go to."""
+        return {self.home, *(draft.place.project for draft in self._drafts if draft.place)}
+
+    def parts(self, watermark: int) -> Iterator[bool]:
+        """Read from the cursor on, but nothing before the watermark.
+
+        It pauses whenever there is a part to `commit`, and tells whether that is the last.
+        """
         cursor = self._thread.cursor()
         in_range = cursor.start <= watermark <= cursor.offset
         if not in_range or not self._transcript.continues(cursor):
@@ -110,9 +120,31 @@ class Reading:
             for turn in turns:
                 self._take(turn, cursor)
             if len(self._drafts) >= _EXCHANGES_PER_COMMIT:
-                self._commit(cursor)
+                self._cursor = self._transcript.sealed(cursor)
+                yield False
         if cursor.offset != stored_offset:
-            self._commit(cursor)
+            self._cursor = self._transcript.sealed(cursor)
+            yield True
+
+    def save(self, store_of: Callable[[Project], Store]) -> None:
+        """Only through `commit`."""
+        entered: dict[str, Store] = {}
+
+        def store(project_id: str) -> Store:
+            if project_id not in entered:
+                project = self._registry.project(project_id)
+                self.projects.add(project)
+                if self._clearance:
+                    self._registry.consent.set_has_work(project, True)
+                entered[project_id] = store_of(project)
+            return entered[project_id]
+
+        store(self.home.id)
+        self._thread.register()
+        for draft in self._drafts:
+            self._save(draft, store)
+        self._thread.save_cursor(self._cursor)
+        self._drafts.clear()
 
     def _take(self, turn: Turn, cursor: Cursor) -> None:
         place = self._place(turn.cwd)
@@ -147,28 +179,6 @@ class Reading:
             return None
         seconds = datetime.fromisoformat(at).timestamp()
         return self._whereabouts.commit_at(place.checkout, turn.branch, seconds)
-
-    def _commit(self, cursor: Cursor) -> None:
-        """Other projects commit first. A crash before the cursor's own commit only repeats work."""
-        with ExitStack() as transactions:
-            entered: dict[str, Store] = {}
-
-            def store(project_id: str) -> Store:
-                if project_id not in entered:
-                    project = self._registry.project(project_id)
-                    self.projects.add(project)
-                    self._registry.mark(project, settled_for="")
-                    if self._clearance:
-                        self._registry.consent.set_has_work(project, True)
-                    entered[project_id] = self._store_of(project)
-                    transactions.enter_context(entered[project_id].transaction())
-                return entered[project_id]
-
-            store(self._began_in.project.id)
-            for draft in self._drafts:
-                self._save(draft, store)
-            self._thread.save_cursor(self._transcript.sealed(cursor))
-        self._drafts.clear()
 
     def _save(self, draft: Draft, store: Callable[[str], Store]) -> None:
         turn = draft.opening
@@ -221,3 +231,20 @@ class Reading:
             ),
             steps=tuple(draft.steps),
         )
+
+
+def commit(readings: Sequence[Reading], stores: Stores) -> None:
+    """Store the present part of each. They all began in one project, which has their cursors.
+
+    Other projects commit first. A crash before the cursors' own commit only repeats work.
+    """
+    with ExitStack() as transactions:
+
+        @cache
+        def store_of(project: Project) -> Store:
+            stores.registry.mark(project, settled_for="")
+            transactions.enter_context(stores.of(project).transaction())
+            return stores.of(project)
+
+        for reading in readings:
+            reading.save(store_of)

@@ -40,9 +40,5 @@ class Stores:
             self._open[project.id] = Store(self.home, project)
         return self._open[project.id]
 
-    def sync(self) -> None:
-        for store in self._open.values():
-            store.sync()
-
     def exists(self, project: Project) -> bool:
         return self.home.database(project.id).exists()

@@ -23,6 +23,9 @@ from hook_plugin.store.registry import Registry
 # Takes the stage's name, the units done and their total.
 Progress = Callable[[str, int, int | None], None]
 
+# Each unit opens, flushes and closes the store of every project that it meets.
+_SECONDS_PER_READING = 1
+
 
 class Indexing:
     def __init__(
@@ -55,11 +58,13 @@ class Indexing:
             learning.take_jobs()
             set_aside = map(Path, registry.problems())
             pending = list(dict.fromkeys([*history.unread(registry), *set_aside]))
-            reading = learning.read(pending)
+            reading = learning.read(pending, seconds=_SECONDS_PER_READING)
         else:
             pending = list(transcripts)
             self._paths = set(map(os.path.realpath, pending)) if self._has_llm else None
-            reading = learning.read(pending, str(Path.cwd()), into, whole=True)
+            reading = learning.read(
+                pending, str(Path.cwd()), into, whole=True, seconds=_SECONDS_PER_READING
+            )
         self._follow("Reading", reading, len(pending))
         if transcripts is None:
             if into:

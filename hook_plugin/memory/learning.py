@@ -26,8 +26,8 @@ from hook_plugin.store.registry import Registry
 
 # A capture jumps the backlog, but only for about as much as one conversation holds.
 _UNITS_PER_CAPTURE = 4
-# Long enough to repay opening and closing the stores, and short enough for a capture to wait.
-_SECONDS_PER_READING = 0.25
+# The daemon takes new captures only between units.
+_SECONDS_PER_READING = 0.1
 
 log = logging.getLogger(__name__)
 
@@ -72,14 +72,16 @@ class Learning:
         cwd: str | None = None,
         into: Place | None = None,
         whole: bool = False,
+        seconds: float = _SECONDS_PER_READING,
     ) -> Iterator[int]:
+        """In units of about so many seconds, or of one transcript if that takes longer."""
         waiting = deque(transcripts)
         while before := len(waiting):
-            with self._past_a_stalled_store(), self.learner.intake() as intake:
-                deadline = time.monotonic() + _SECONDS_PER_READING
+            with self._past_a_stalled_store(), self.learner.intake(cwd, into, whole) as intake:
+                deadline = time.monotonic() + seconds
                 while True:
                     with self._past_a_stalled_store():
-                        intake.read(waiting.popleft(), cwd, into, whole)
+                        intake.read(waiting.popleft())
                     if not waiting or time.monotonic() > deadline:
                         break
             yield before - len(waiting)

@@ -1,7 +1,7 @@
 """The reader for Claude Code's transcripts: who really said what.
 
 The format is internal to Claude Code and changes between versions, so no field is trusted to
-exist or to have the usual type.
+exist or to have the usual type. A field arrives only if `claude_code_fields.py` lists it.
 """
 
 import re

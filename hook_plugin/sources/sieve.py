@@ -1,12 +1,15 @@
 """Tell in one pass over a text which of many patterns can match it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import groupby
 
 # All that a pattern which ignores case takes for an ASCII letter, and that is not one.
 _LOOK_ALIKES = {"\u0130": "i", "\u0131": "i", "\u017f": "s", "\u212a": "k"}
+# A search halts at each character that can begin a match, so it looks for words by their rarest.
+_RAREST_FIRST = b"=zqjxk_:-.ywbgpcvfumhdlsrnioate"
+
+_Words = dict[bytes, list[tuple[bytes, set[int]]]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,31 +22,49 @@ class Clue:
 
 class Sieve:
     def __init__(self, clues: Mapping[re.Pattern[str], Clue]) -> None:
-        words = {word.lower() for clue in clues.values() for word in clue.words}
-        self._any_word = re.compile(_tree(words).encode())
-        # Of the words that start at one place, only the longest is found.
-        self._suspects = {
-            word.encode(): [
-                (pattern, clue.lead)
-                for pattern, clue in clues.items()
-                if word.startswith(tuple(map(str.lower, clue.words)))
-            ]
-            for word in words
-        }
+        users: dict[bytes, set[int]] = {}
+        for number, clue in enumerate(clues.values()):
+            for word in map(str.encode, clue.words):
+                users.setdefault(word.lower(), set()).add(number)
+        self._rules = [(pattern, clue.lead) for pattern, clue in clues.items()]
+        # By its rarest character, then by the rest from there on: each word and its rules.
+        self._words: dict[int, _Words] = {}
+        for word, numbers in users.items():
+            rest = word[next((word.index(each) for each in _RAREST_FIRST if each in word), 0) :]
+            rests = self._words.setdefault(rest[0], {})
+            rests.setdefault(rest, []).append((word, numbers))
+        self._any_word = re.compile(b"|".join(map(_pattern_of, self._words.values())))
 
     def matching(self, text: str) -> set[re.Pattern[str]]:
         folded = _folded(text)
-        matching: set[re.Pattern[str]] = set()
-        at = -1
-        while found := self._any_word.search(folded, at + 1):
-            at = found.start()
-            for pattern, lead in self._suspects[found[0]]:
-                if pattern not in matching:
-                    for start in range(max(0, at - lead), at + 1):
-                        if pattern.match(text, start):
-                            matching.add(pattern)
-                            break
-        return matching
+        matching: set[int] = set()
+        rare = -1
+        while found := self._any_word.search(folded, rare + 1):
+            rare = found.start()
+            for rest, words in self._words[folded[rare]].items():
+                if folded.startswith(rest, rare):
+                    for word, numbers in words:
+                        if folded.startswith(word, at := rare + len(rest) - len(word)):
+                            matching.update(self._near(text, at, numbers - matching))
+        return {self._rules[number][0] for number in matching}
+
+    def _near(self, text: str, at: int, numbers: Iterable[int]) -> Iterator[int]:
+        for number in numbers:
+            pattern, lead = self._rules[number]
+            for start in range(max(0, at - lead), at + 1):
+                if pattern.match(text, start):
+                    yield number
+                    break
+
+
+def _pattern_of(words: _Words) -> bytes:
+    """It matches from their rare character on, and then looks back for the whole word."""
+    branches = (
+        b"%b(?:%b)"
+        % (re.escape(rest[1:]), b"|".join(b"(?<=%b)" % re.escape(word) for word, _ in own))
+        for rest, own in words.items()
+    )
+    return b"%b(?:%b)" % (re.escape(next(iter(words))[:1]), b"|".join(branches))
 
 
 def _folded(text: str) -> bytes:
@@ -52,12 +73,3 @@ def _folded(text: str) -> bytes:
         for other, letter in _LOOK_ALIKES.items():
             text = text.replace(other, letter)
     return text.encode("ascii", errors="replace").lower()
-
-
-def _tree(words: Iterable[str]) -> str:
-    """A pattern for the longest of these words, which tries each of their letters once."""
-    branches = [
-        re.escape(first) + _tree(word[1:] for word in group) if first else ""
-        for first, group in groupby(sorted(words, reverse=True), key=lambda word: word[:1])
-    ]
-    return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches)})"

@@ -14,15 +14,18 @@ import msgspec
 from hook_plugin.errors import TranscriptError
 from hook_plugin.plugins import TranscriptReader, hooks
 from hook_plugin.records import Cursor, Turn
+from hook_plugin.sources import claude_code, claude_code_fields
 from hook_plugin.textfile import sniff_encoding
 
 MAX_LINE_BYTES = 32 << 20
 # Lines are long, and the default buffer would take several system calls for each.
-BUFFER_BYTES = 1 << 18
+BUFFER_BYTES = 1 << 16
 _HEAD_RECORDS = 20
 _TURNS_TO_FIND_START = 200
 _SEAL_BYTES = 2048
 _PIECE_BYTES = 1 << 20
+_WHOLE = msgspec.json.Decoder()
+_WHAT_WE_READ = msgspec.json.Decoder(claude_code_fields.Fields)
 
 
 class Transcript:
@@ -37,7 +40,10 @@ class Transcript:
         self._newline = "\n".encode(self._encoding)
         # What choosing a reader has parsed, by where the line lies. Each is handed out once.
         self._parsed: dict[tuple[int, int], dict[str, Any]] = {}
+        self._decoder: msgspec.json.Decoder[Any] = _WHOLE
         self._reader = self._choose_reader()
+        if self._reader is claude_code.read_record:
+            self._decoder = _WHAT_WE_READ
 
     def opening(self) -> Turn | None:
         """The first turn that says where the conversation took place, else the first of all."""
@@ -124,10 +130,18 @@ class Transcript:
         if not line:
             return None
         try:
-            value = _loads(line, self._encoding)
+            value = self._loads(line)
         except (ValueError, RecursionError):
             return None
         return value if isinstance(value, dict) else None
+
+    def _loads(self, line: bytes) -> object:
+        if self._encoding == "utf-8":
+            try:
+                return self._decoder.decode(line)
+            except (ValueError, RecursionError, msgspec.DecodeError):
+                pass  # it refuses bad bytes, lone surrogates, NaN and fields of an odd type
+        return json.loads(line.decode(self._encoding, errors="replace"))
 
     def _seal(self, offset: int) -> str:
         """A digest of the file's identity and of both ends of the part that was read."""
@@ -135,12 +149,3 @@ class Transcript:
         length = min(offset, _SEAL_BYTES)
         ends = os.pread(descriptor, length, 0) + os.pread(descriptor, length, offset - length)
         return f"{os.fstat(descriptor).st_ino}:{hashlib.sha256(ends).hexdigest()[:20]}"
-
-
-def _loads(line: bytes, encoding: str) -> object:
-    if encoding == "utf-8":
-        try:
-            return msgspec.json.decode(line)
-        except (ValueError, RecursionError, msgspec.DecodeError):
-            pass  # it is twice as fast, but refuses bad bytes, lone surrogates and NaN
-    return json.loads(line.decode(encoding, errors="replace"))

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +11,7 @@ import apsw
 
 from hook_plugin.errors import StoreError
 from hook_plugin.home import make_private_folder
+from hook_plugin.store.blank import create
 
 _BUSY_SECONDS = 10
 _DAILY_BACKUPS = 3
@@ -19,13 +20,10 @@ _DAILY_BACKUPS = 3
 class Database:
     def __init__(self, path: Path, migrations: Sequence[str]) -> None:
         self.path = path
-        self._owes_sync = False
         with self._explained():
             if not path.exists():
                 make_private_folder(path.parent)
-                # SQLite gives its side files the mode of this one. Only when new, because
-                # closing any descriptor of a file drops the locks that this process has on it.
-                os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
+                create(path, tuple(migrations))
             self.connection = apsw.Connection(str(path))
         try:
             self.connection.set_busy_timeout(_BUSY_SECONDS * 1000)
@@ -58,6 +56,11 @@ class Database:
         rows = self.run(sql, *values)
         return rows[0][0] if rows else None
 
+    def insert(self, sql: str, *values: Any) -> int:
+        """Gives the new row's number. RETURNING would make FTS5 write out what it has gathered."""
+        self.run(sql, *values)
+        return self.connection.last_insert_rowid()
+
     def column(self, sql: str, *values: Any) -> list[Any]:
         return [row[0] for row in self.run(sql, *values)]
 
@@ -71,24 +74,6 @@ class Database:
         finally:
             if self.connection.in_transaction:
                 self.run("ROLLBACK")
-
-    @contextmanager
-    def syncing_later(self) -> Iterator[None]:
-        """Commits inside outlast a crash of the process at once, and a power cut after `sync`."""
-        self._owes_sync = True
-        self.run("PRAGMA synchronous = NORMAL")
-        try:
-            yield
-        finally:
-            self.run("PRAGMA synchronous = FULL")
-
-    def sync(self) -> None:
-        if self._owes_sync:
-            # SQLite keeps no lock on the WAL itself, so closing this drops none.
-            wal = f"{self.path}-wal"
-            with self._explained(), suppress(FileNotFoundError), open(wal, "rb") as journal:
-                os.fsync(journal.fileno())
-            self._owes_sync = False
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:

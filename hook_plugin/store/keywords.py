@@ -17,14 +17,14 @@ class Keywords:
 
     def put(self, item_id: str, kind: str, text: str, also: str = "") -> None:
         """`also` holds more words to find it by, which are neither shown nor embedded."""
-        if self._db.value("SELECT text FROM items WHERE id = ?", item_id) == text:
+        known = self._db.value("SELECT text FROM items WHERE id = ?", item_id)
+        if known == text:
             return
-        self.drop(item_id)
+        if known is not None:
+            self.drop(item_id)
         if text:
-            number = self._db.value(
-                "INSERT INTO items (id, kind, text) VALUES (?, ?, ?) RETURNING number",
-                *(item_id, kind, text),
-            )
+            sql = "INSERT INTO items (id, kind, text) VALUES (?, ?, ?)"
+            number = self._db.insert(sql, item_id, kind, text)
             words = index_text(f"{text} {also}")
             self._db.run("INSERT INTO item_words (rowid, words) VALUES (?, ?)", number, words)
 

@@ -20,14 +20,18 @@ SKIPPED = Link("", "")
 class Thread:
     def __init__(self, database: Database, path: str) -> None:
         self._db = database
-        sql = "SELECT number FROM transcripts WHERE path = ?"
-        self._number = database.value(sql, path) or database.value(
-            "INSERT INTO transcripts (path, cursor) VALUES (?, '{}') RETURNING number", path
-        )
+        self._path = path
+        self._number = database.value("SELECT number FROM transcripts WHERE path = ?", path)
+
+    def register(self) -> None:
+        """Before the first write, and in its transaction."""
+        if self._number is None:
+            sql = "INSERT INTO transcripts (path, cursor) VALUES (?, '{}')"
+            self._number = self._db.insert(sql, self._path)
 
     def cursor(self) -> Cursor:
         sql = "SELECT cursor FROM transcripts WHERE number = ?"
-        return Cursor(**json.loads(self._db.value(sql, self._number)))
+        return Cursor(**json.loads(self._db.value(sql, self._number) or "{}"))
 
     def save_cursor(self, cursor: Cursor) -> None:
         sql = "UPDATE transcripts SET cursor = ? WHERE number = ?"
@@ -35,9 +39,10 @@ class Thread:
         self._db.run(sql, json.dumps(values), self._number)
 
     def restart(self, cursor: Cursor) -> None:
-        with self._db.transaction():
-            self._cut(0)
-            self.save_cursor(cursor)
+        if self._number is not None:
+            with self._db.transaction():
+                self._cut(0)
+                self.save_cursor(cursor)
 
     def last(self) -> Link | None:
         rows = self._db.run(
@@ -60,10 +65,8 @@ class Thread:
         return self._cut(rows[0][0])
 
     def append(self, link: Link, follows: Sequence[str]) -> None:
-        position = self._db.value(
-            "INSERT INTO thread (transcript, project, passage) VALUES (?, ?, ?) RETURNING position",
-            *(self._number, *link),
-        )
+        sql = "INSERT INTO thread (transcript, project, passage) VALUES (?, ?, ?)"
+        position = self._db.insert(sql, self._number, *link)
         for record in follows:
             sql = "INSERT OR IGNORE INTO branch_points VALUES (?, ?, ?)"
             self._db.run(sql, self._number, record, position)
