@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
@@ -35,7 +35,7 @@ SummaryFor = Callable[[Cell, int], Summary | None]
 
 
 def compose(
-    cells: Iterable[Cell],
+    cells: Collection[Cell],
     conversations: Iterable[Conversation],
     stop: Stop | None,
     summary_for: SummaryFor,
@@ -44,13 +44,12 @@ def compose(
     now: datetime,
 ) -> Brief:
     """Whole cells only, since half a fact can be a false one."""
-    ranked = sorted(cells, key=lambda cell: rank(cell, now), reverse=True)
     draft = _Draft(budget, _gists(instructions), now)
-    for cell in ranked:
-        if cell.pinned:
-            draft.add(cell)
+    pinned = (cell for cell in cells if cell.pinned)
+    for cell in sorted(pinned, key=lambda cell: rank(cell, now), reverse=True):
+        draft.add(cell)
     stopped = draft.add_stop(stop, _SHARE_FOR_THE_STOP)
-    others = [cell for cell in ranked if not cell.pinned]
+    others = [cell for cell in cells if not cell.pinned]
     draft.fill(others)
     if folded := draft.fold(summary_for):
         # The room that a summary saves is for other topics.
@@ -106,9 +105,9 @@ class _Draft:
                     return each
         return None
 
-    def fill(self, ranked: Sequence[Cell]) -> None:
+    def fill(self, cells: Sequence[Cell]) -> None:
         chosen = {cell.id for cell in self.cells}
-        left = (cell for cell in ranked if cell.id not in chosen)
+        left = (cell for cell in cells if cell.id not in chosen)
         for cell in spread(left, _topic, self._shown, self._now):
             if not self.items:
                 break

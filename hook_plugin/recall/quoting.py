@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from hook_plugin.records import Cell, Status
@@ -38,6 +39,7 @@ _SMALL_TALK = frozenset(
 )
 
 
+@lru_cache(maxsize=256)
 def telling_words(text: str) -> int:
     """How many of its words are neither grammar nor small talk."""
     return len(content_words(text) - _SMALL_TALK)
@@ -94,13 +96,13 @@ def repeats_the_outdated(stores: Sequence[Store], text: str, said_at: str) -> bo
     pieces = sentence_pieces(text)
     # By pairs of words, which few cells share, so that a large store costs no more.
     pairs = {" ".join(pair) for piece in pieces for pair in pairwise(gist_of(piece).words)}
-    near = [cell for store in stores for cell in store.cells.alike(sorted(pairs), _NEAR_CELLS)]
-    if not any(is_outdated(cell, said_at) for cell in near):
+    if not any(store.cells.any_outdated(pairs) for store in stores):
         return False
+    near = [cell for store in stores for cell in store.cells.alike(sorted(pairs), _NEAR_CELLS)]
     # A successor has most of the words of what it replaced, so the nearest cell decides.
     nearest = (
         max((_likeness(piece, cell), is_outdated(cell, said_at)) for cell in near)
-        for piece in pieces
+        for piece in (pieces if near else ())
     )
     return any(is_old and share >= _RESTATES for (share, _), is_old in nearest)
 

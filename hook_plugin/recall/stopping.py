@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import takewhile
 
 from hook_plugin.recall.quoting import (
@@ -69,6 +70,7 @@ def last_stop(
     return None
 
 
+@lru_cache(maxsize=32)
 def last_words(reply: str) -> str:
     """How a reply opens, and what it says is unfinished or else how it closes."""
     telling = [each for each in sentences_in(reply) if telling_words(each) and each[-1] != ":"]

@@ -174,6 +174,15 @@ class Cells:
             *(query, kind, limit),
         )
 
+    def any_outdated(self, phrases: Iterable[str]) -> bool:
+        """Whether a cell with one of these in its gist was corrected, or does not hold here."""
+        query = " OR ".join(map(quoted, phrases))
+        sql = (
+            "SELECT 1 FROM cell_gists(?) CROSS JOIN cells ON number = cell_gists.rowid"
+            f" WHERE corrected_at NOT NULL OR NOT {self._view.holds} LIMIT 1"
+        )
+        return bool(query and self._db.value(sql, query))
+
     def has_tasks(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM cells WHERE type = 'task' LIMIT 1"))
 
