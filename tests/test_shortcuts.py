@@ -1,4 +1,4 @@
-"""The quick ways through scrubbing and splitting give just what the plain ways give."""
+"""The quick ways through scrubbing, splitting and embedding give just what the plain ways give."""
 
 import random
 import re
@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hook_plugin import words
+from hook_plugin.providers.embedder import DEFAULT_MODEL, Model
 from hook_plugin.sources import scrub, secrets
 from hook_plugin.sources.sieve import Clue, Sieve
 
@@ -102,3 +103,10 @@ def test_a_clue_is_found_in_every_spelling_that_ignores_case():
 @given(st.lists(st.sampled_from([*"aAbB1_ .\né密", "x" * 59, "HTTPServer"])).map("".join))
 def test_every_camel_case_name_is_found(text):
     assert list(words._camel_case_names(text)) == words._CAMEL_CASE.findall(text)
+
+
+def test_a_vector_is_the_same_whatever_is_embedded_beside_it(model_folder):
+    embedder = Model(DEFAULT_MODEL, model_folder).load()
+    texts = [f"{'The walrus sleeps. ' * (number % 7)}Day {number}." for number in range(20)]
+
+    assert list(embedder.with_threads(3).embed_all(texts)) == list(map(embedder.embed, texts))

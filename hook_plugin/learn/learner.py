@@ -37,12 +37,14 @@ _CELLS_PER_UNIT = 32
 
 
 class Learner:
-    def __init__(self, home: Home, registry: Registry) -> None:
+    def __init__(self, home: Home, registry: Registry, threads: int = 1) -> None:
+        """`threads` is how many texts the local model may embed at once."""
         self.report = IndexReport()
         self.config = Config.load(home.config)
         self.models = Models(home, registry, self.config)
         self.stores = Stores(home, registry)
         self._registry = registry
+        self._threads = threads
         self._whereabouts = Whereabouts(registry)
 
     def read(
@@ -117,8 +119,9 @@ class Learner:
             if not (space := self._space_of(store)):
                 return 0
             store.vectors.enter(space)
-            items = store.vectors.waiting(_HOSTED_ITEMS_PER_UNIT if hosted else _ITEMS_PER_UNIT)
-            if items and (encoder := hosted or self.models.embedder()):
+            limit = _HOSTED_ITEMS_PER_UNIT if hosted else _ITEMS_PER_UNIT * self._threads
+            items = store.vectors.waiting(limit)
+            if items and (encoder := hosted or self._local_encoder()):
                 if not local or local.name != DEFAULT_MODEL:
                     embedding.calibrate(store, space.model, encoder)
                 embedding.embed(store, space, items, encoder)
@@ -148,6 +151,10 @@ class Learner:
             unjudged += len(store.passages.uncompared(1))
             if not (unjudged or self._unembedded(store) or store.topics.has_work()):
                 self._registry.mark(project, settled_for=self._setup())
+
+    def _local_encoder(self) -> embedding.Encoder | None:
+        embedder = self.models.embedder()
+        return embedder.with_threads(self._threads) if embedder else None
 
     def _unembedded(self, store: Store) -> int:
         return store.vectors.missing(space.model) if (space := self._space_of(store)) else 0

@@ -25,13 +25,20 @@ Progress = Callable[[str, int, int | None], None]
 
 # Each unit opens, flushes and closes the store of every project that it meets.
 _SECONDS_PER_READING = 1
+_MOST_THREADS = 8
+
+
+def threads() -> int:
+    """Someone waits for this work, so it takes the cores that the daemon leaves to the hooks."""
+    allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
+    return min(len(allowed) or os.cpu_count() or 1, _MOST_THREADS)
 
 
 class Indexing:
     def __init__(
         self, home: Home, registry: Registry, progress: Progress = lambda *_: None
     ) -> None:
-        self._learning = Learning(home, registry)
+        self._learning = Learning(home, registry, threads())
         self._learner = self._learning.learner
         self.registry = registry
         self._progress = progress

@@ -35,8 +35,8 @@ log = logging.getLogger(__name__)
 class Learning:
     """One project's damaged or locked store never holds up the others: see `stalled`."""
 
-    def __init__(self, home: Home, registry: Registry) -> None:
-        self.learner = Learner(home, registry)
+    def __init__(self, home: Home, registry: Registry, threads: int = 1) -> None:
+        self.learner = Learner(home, registry, threads)
         note_choice(home, registry, self.learner.config)
         self.stalled: list[StoreError] = []
         self.wants_sweep = False

@@ -4,6 +4,7 @@ import copy
 import json
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ class LocalEmbedder:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self.weights = weights
+        self._threads = 1
         self._session = _session_of(str(weights))
         self._inputs = {declared.name for declared in self._session.get_inputs()}
 
@@ -33,11 +35,21 @@ class LocalEmbedder:
         other._session = _session_of(weights)
         return other
 
+    def with_threads(self, threads: int) -> "LocalEmbedder":
+        """The same model, on several texts at once. That keeps cores busier than batches do."""
+        other = copy.copy(self)
+        other._threads = threads
+        return other
+
     def token_spans(self, text: str) -> list[tuple[int, int]]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).offsets)
 
     def embed_all(self, texts: Sequence[str]) -> Iterator[bytes]:
-        return map(self.embed, texts)
+        if self._threads == 1:
+            yield from map(self.embed, texts)
+        else:
+            with ThreadPoolExecutor(self._threads) as pool:
+                yield from pool.map(self.embed, texts)
 
     def embed(self, text: str, second: str | None = None) -> bytes:
         """A unit vector of 32-bit floats, for a text or for a pair read together.
