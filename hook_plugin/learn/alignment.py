@@ -5,7 +5,9 @@ the subject, in a qualifier, or in the value alone.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from hook_plugin.learn.grammar import noun_runs, pieces_of, plain
 from hook_plugin.words import STOP_WORDS, stem, wordset
@@ -38,10 +40,8 @@ class Token:
 
 
 def aligned(earlier: str, later: str) -> tuple[list[Token], list[Token]]:
-    first, second = (
-        pieces_of(text.replace("any more", "anymore"))[:_MAX_TOKENS] for text in (earlier, later)
-    )
-    return _tokens(first, against=second), _tokens(second, against=first)
+    first, second = _unaligned(earlier), _unaligned(later)
+    return _against(first, second), _against(second, first)
 
 
 def marked(tokens: list[Token]) -> str:
@@ -54,8 +54,24 @@ def shares_a_subject(earlier: list[Token]) -> bool:
     return any(token.is_shared for token in earlier)
 
 
-def _tokens(texts: list[str], against: list[str]) -> list[Token]:
-    theirs = {root for text in against for root in (root_of(text), *map(root_of, text.split("-")))}
+def _against(ours: Sequence[Token], others: Sequence[Token]) -> list[Token]:
+    theirs = {root_of(part) for token in others for part in (token.text, *token.text.split("-"))}
+
+    def is_shared(text: str) -> bool:
+        return root_of(text) in theirs or theirs.issuperset(map(root_of, text.split("-")))
+
+    return [
+        Token(token.text, token.word, token.kind, True, token.phrase)
+        if token.kind != "glue" and is_shared(token.text)
+        else token
+        for token in ours
+    ]
+
+
+# Each new statement is held against many others, and mostly the same ones.
+@lru_cache(maxsize=256)
+def _unaligned(statement: str) -> tuple[Token, ...]:
+    texts = pieces_of(statement.replace("any more", "anymore"))[:_MAX_TOKENS]
     phrases = {at: number for number, run in enumerate(noun_runs(texts)) for at in run}
     tokens = []
     for at, text in enumerate(texts):
@@ -65,19 +81,12 @@ def _tokens(texts: list[str], against: list[str]) -> list[Token]:
             continue
         is_name = bool(re.search(r"[@#./_\d]|.[A-Z]", text)) or (at > 0 and text[0].isupper())
         is_number = word in _NUMBERS or word.lstrip("$v~")[:1].isdigit()
-        is_shared = root_of(text) in theirs or theirs.issuperset(map(root_of, text.split("-")))
-        tokens.append(
-            Token(
-                text,
-                word,
-                "number" if is_number else "name" if is_name else "word",
-                is_shared,
-                phrases.get(at),
-            )
-        )
-    return tokens
+        kind = "number" if is_number else "name" if is_name else "word"
+        tokens.append(Token(text, word, kind, False, phrases.get(at)))
+    return tuple(tokens)
 
 
+@lru_cache(maxsize=4096)
 def root_of(text: str) -> str:
     """The same for "validated" and "validation". A name or a number must match in full."""
     word = re.sub("['’]s$", "", text.lower())

@@ -60,8 +60,9 @@ class WordModel:
             )
 
     def scores(self, features: set[str]) -> np.ndarray:
-        rows = [self._rows[key] for key in map(feature_key, features) if key in self._rows]
-        total = self._weights[rows].sum(axis=0) * self._step
+        keys = map(zlib.crc32, map(str.encode, features))  # `feature_key`, without its calls
+        rows = [row for row in map(self._rows.get, keys) if row is not None]
+        total = self._weights.take(rows, axis=0).sum(axis=0) * self._step
         return np.asarray(total / len(features) ** 0.5 + self._bias)
 
     def verdict(self, scores: np.ndarray) -> Verdict:

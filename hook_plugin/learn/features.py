@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from functools import lru_cache
 from itertools import pairwise
 
 from hook_plugin.words import CJK
@@ -18,21 +19,22 @@ _ENDINGS = ("ing", "ed", "ly", "tion", "ss", "s")
 
 def tokens_of(sentence: str) -> list[tuple[str, str]]:
     """Each token with the class that stands for it when the word itself is rare."""
-    tokens: list[tuple[str, str]] = []
-    for match in _TOKEN.finditer(sentence):
-        text = match[0].strip()
-        if match["code"] or (match["word"] and _IDENTIFIER.search(text)):
-            tokens.append(("<code>", "<code>"))
-        elif text[0].isdigit():
-            tokens.append(("<number>", "<number>"))
-        elif match["word"]:
-            word = re.sub("['’]", "", text.lower())
-            ending = next((ending for ending in _ENDINGS if word.endswith(ending)), "")
-            tokens.append((word, f"<{ending}>"))
-        else:
-            mark = "-" if text in "—–" else text
-            tokens.append((mark, mark))
-    return tokens
+    return [_token(*groups) for groups in _TOKEN.findall(sentence)]
+
+
+@lru_cache(maxsize=8192)
+def _token(code: str, cjk: str, word: str, mark: str) -> tuple[str, str]:
+    text = (code or cjk or word or mark).strip()
+    if code or (word and _IDENTIFIER.search(text)):
+        return "<code>", "<code>"
+    if text[0].isdigit():
+        return "<number>", "<number>"
+    if word:
+        word = re.sub("['’]", "", text.lower())
+        ending = next((ending for ending in _ENDINGS if word.endswith(ending)), "")
+        return word, f"<{ending}>"
+    mark = "-" if text in "—–" else text
+    return mark, mark
 
 
 def features_of(sentence: str, common_words: Container[str]) -> set[str]:

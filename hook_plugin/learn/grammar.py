@@ -41,7 +41,7 @@ def pieces_of(text: str) -> list[str]:
 
 
 def plain(piece: str) -> str:
-    return re.sub("['’]", "", piece.lower())
+    return piece.lower().replace("'", "").replace("’", "")
 
 
 def noun_runs(pieces: Sequence[str]) -> list[list[int]]:
