@@ -69,6 +69,16 @@ def test_a_thin_request_comes_with_the_one_before(plain):
     assert f'at "commit and push", after "{EXPORT}"' in stop(plain)
 
 
+def test_an_open_task_is_named_there_only_if_the_brief_has_no_room_for_it(plain):
+    plain.say(RULE, "earlier", day="2026-03-01")
+    plain.index(work(plain).user(TASK).assistant("Noted."))
+    assert "Still to do" not in stop(plain)
+
+    plain.configure("brief.max_items", 2)
+
+    assert f'"{ENDING}" Still to do: {TASK}' in stop(plain)
+
+
 def test_each_branch_has_its_own_and_none_stays_in_a_file(plain):
     tree = plain.root / "feature"
     plain.say(RULE, "rule", day="2026-03-01")

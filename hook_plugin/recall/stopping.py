@@ -115,11 +115,7 @@ def _stop_of(
                 break
     if not asked:
         return None
-    tasks = (
-        cell
-        for cell in store.cells.said_in(each.id for each in exchanges)
-        if cell.type is CellType.TASK
-    )
+    said = store.cells.said_in(each.id for each in exchanges) if store.cells.has_tasks() else []
     files = store.conversations.files([each.id for each in exchanges])
     latest = {file for each in seen for file in each.passage.files}
     return Stop(
@@ -131,7 +127,7 @@ def _stop_of(
         branch=branch,
         after=clipped(asked[1].subject, _SUBJECT_CHARS) if asked[1:] else "",
         ending=_ending(stores, seen),
-        task=next(tasks, None),
+        task=next((cell for cell in said if cell.type is CellType.TASK), None),
     )
 
 

@@ -71,7 +71,11 @@ class Cells:
             " ORDER BY source -> 'lines' ->> 0, said_at DESC LIMIT ?",
             limit * 4,
         )
-        for origin in Origin:
+        for origin in self._db.column(
+            "SELECT value FROM json_each(?)"
+            " WHERE EXISTS (SELECT 1 FROM cells WHERE source ->> 'kind' = +value)",
+            json.dumps(list(Origin)),
+        ):
             weightiest = self._best(origin, f"{_WEIGHT} DESC, said_at DESC", limit)
             numbers += weightiest
             if len(weightiest) >= limit:
