@@ -100,7 +100,7 @@ ask() {
 hookmem will:
   - set up its own Python environment (about 300 MB) in $venv
   - link the command as $HOME/.local/bin/hookmem
-  - add hooks for SessionStart, Stop, PreCompact and SessionEnd to ${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json
+  - add hooks for six of Claude Code's events to ${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json
   - add the MCP server hookmem to ${CLAUDE_CONFIG_DIR:-$HOME}/.claude.json
   - fetch a small embedding model (23 MB), unless --embedder names another
   - keep what it learns in $home

@@ -1,6 +1,6 @@
 """hookmem: long-term memory for Claude Code. The names in `__all__` are the public Python API."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # Every hook imports this package, so it loads nothing, not even `typing`, until a name is used.
 TYPE_CHECKING = False

@@ -1,44 +1,115 @@
 """The hook events that need an answer. The daemon and a courier without one both come here."""
 
 import json
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from hook_plugin import client
 from hook_plugin.errors import HookmemError
-from hook_plugin.home import Home
+from hook_plugin.home import Home, real_path
+from hook_plugin.memory import recalling
+from hook_plugin.memory.catching_up import read_changed_notes
+from hook_plugin.memory.recalling import Listener
 from hook_plugin.memory.session import Greeting, greet
 from hook_plugin.memory.workspace import Workspace
 
 # Claude Code replaces a longer string with the path of a file.
 _MAX_CONTEXT_CHARS = 9500
+_SECONDS_FOR_NOTES = 0.3
 
 
-def answer(event: str, home: str, payload: bytes) -> bytes:
+class Event:
+    """A hook's input. No field is trusted to be there, or to be text."""
+
+    def __init__(self, home: Home, fields: object, in_daemon: bool) -> None:
+        self.home = home
+        self.in_daemon = in_daemon
+        self._fields = fields
+        self.cwd = self.text("cwd")
+        self.listener = Listener(*map(self.text, ("session_id", "agent_id", "transcript_path")))
+
+    def text(self, *names: str) -> str:
+        value: Any = self._fields
+        for name in names:
+            value = value.get(name) if isinstance(value, dict) else None
+        return value.replace("\0", "") if isinstance(value, str) else ""
+
+
+def answer(name: str, home: str, payload: bytes, in_daemon: bool = False) -> bytes:
     """Hook JSON, or nothing."""
     try:
         fields = json.loads(payload.decode("utf-8-sig", errors="replace"))
     except (ValueError, RecursionError):
         return b""
-    cwd = fields.get("cwd") if isinstance(fields, dict) else None
-    if event != "SessionStart" or not isinstance(cwd, str) or not cwd:
+    event = Event(Home(Path(home)), fields, in_daemon)
+    if name not in _HANDLERS or not event.cwd:
         return b""
-    greeting = _session_start(Home(Path(home)), cwd)
+    reply = _HANDLERS[name](event)
 
     output: dict[str, object] = {}
-    if context := greeting.context:
+    if context := reply.context:
         if len(context) > _MAX_CONTEXT_CHARS:
             context = context[:_MAX_CONTEXT_CHARS].rpartition("\n")[0]
-        output["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": context}
-    if greeting.notice:
-        output["systemMessage"] = greeting.notice
+        output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
+    if reply.notice:
+        output["systemMessage"] = reply.notice
     return json.dumps(output).encode() if output else b""
 
 
-def _session_start(home: Home, cwd: str) -> Greeting:
+def _session_start(event: Event) -> Greeting:
+    source = event.text("source") or "startup"
+    greeting = None
     try:
-        with Workspace.at(home, cwd) as workspace:
-            greeting = greet(workspace)
-        client.enqueue(str(home.path), "sweep", cwd=cwd)
+        with (
+            Workspace.at(event.home, event.cwd) as workspace,
+            recalling.greeting(workspace, event.listener, source) as context,
+        ):
+            greeting = greet(workspace, event.listener.session, source)
+            context.append(greeting.context)
+        client.enqueue(str(event.home.path), "sweep", cwd=event.cwd)
     except (HookmemError, OSError) as error:
-        return Greeting(notice=f"hookmem is paused: {error}")
+        return Greeting(greeting.context if greeting else "", f"hookmem is paused: {error}")
     return greeting
+
+
+def _prompt(event: Event) -> Greeting:
+    """What is wrong is told at SessionStart, and not again at each prompt."""
+    with suppress(HookmemError, OSError), Workspace.at(event.home, event.cwd) as workspace:
+
+        def meaning_of(text: str) -> tuple[str, bytes] | None:
+            if not event.in_daemon:
+                return None
+            from hook_plugin.memory.meaning import meaning_at_hand
+
+            return meaning_at_hand(text, event.home, workspace.config)
+
+        _catch_up(event, workspace)
+        return Greeting(
+            recalling.on_prompt(workspace, event.listener, event.text("prompt"), meaning_of)
+        )
+    return Greeting()
+
+
+def _file(event: Event) -> Greeting:
+    if path := event.text("tool_input", "file_path"):
+        with suppress(HookmemError, OSError):
+            file = real_path(Path(event.cwd, path))
+            with Workspace.at(event.home, recalling.folder_for(event.cwd, file)) as workspace:
+                _catch_up(event, workspace)
+                return Greeting(recalling.on_file(workspace, event.listener, file))
+    return Greeting()
+
+
+def _catch_up(event: Event, workspace: Workspace) -> None:
+    """With no daemon, nobody has watched the notes."""
+    if not event.in_daemon and not workspace.is_excluded:
+        read_changed_notes(workspace, _SECONDS_FOR_NOTES)
+
+
+_HANDLERS: dict[str, Callable[[Event], Greeting]] = {
+    "SessionStart": _session_start,
+    "UserPromptSubmit": _prompt,
+    "PostToolUse": _file,
+}

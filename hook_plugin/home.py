@@ -57,9 +57,18 @@ class Home:
         return self.path / "logs"
 
     @property
+    def injections(self) -> Path:
+        return self.logs / "injections.jsonl"
+
+    @property
     def run(self) -> Path:
         """The daemon's socket and the locks."""
         return self.path / "run"
+
+    @property
+    def given(self) -> Path:
+        """What each conversation has been given."""
+        return self.run / "given"
 
     @property
     def stall(self) -> Path:

@@ -26,7 +26,7 @@ def deliver(event: str, home: str, payload: bytes) -> str:
     sys.path.append(above.removesuffix("/hook_plugin"))
     from hook_plugin import client
 
-    if event == "SessionStart":
+    if event in ("SessionStart", "UserPromptSubmit", "PostToolUse"):
         reply = client.request(home, event, payload)
         if reply is not None:
             sys.stdout.buffer.write(reply)

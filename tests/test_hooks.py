@@ -13,7 +13,7 @@ from hook_plugin.memory.jobs import waiting_jobs
 from tests.conftest import eventually
 from tests.conversations import OTHER_RULE, RULE
 
-EVENTS = ["SessionStart", "Stop", "PreCompact", "SessionEnd"]
+EVENTS = ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact", "SessionEnd"]
 
 
 def finished(machine, text=RULE, name="one"):
@@ -26,7 +26,7 @@ def daemon_pid(machine):
     return daemon_control.daemon_status(machine.home)["pid"]
 
 
-@pytest.mark.parametrize("event", EVENTS[1:])
+@pytest.mark.parametrize("event", EVENTS[3:])
 def test_a_capture_prints_nothing_and_gets_learned(installed, event):
     assert installed.hook(event, finished(installed)) == {}
 
@@ -119,7 +119,7 @@ def test_hooks_exit_quietly_on_any_input_and_when_our_files_are_gone(installed):
             assert installed.hook(event, payload=payload) == {}
     installed.settings.write_text(installed.settings.read_text().replace("/hooks/", "/gone/"))
 
-    assert [installed.hook(event) for event in EVENTS] == [{}] * 4
+    assert [installed.hook(event) for event in EVENTS] == [{}] * len(EVENTS)
 
 
 def test_hookmem_disable_turns_every_hook_off(installed):

@@ -14,6 +14,7 @@ from hook_plugin.cli import (
     learn,
     lookup,
     notes,
+    recall,
     serve,
     setup,
     transfer,
@@ -50,6 +51,8 @@ app.command("try", hidden=True)(trial.try_it)
 app.command()(learn.index)
 app.command()(lookup.search)
 app.command()(lookup.brief)
+app.command()(recall.recall)
+app.command()(recall.log)
 app.command("list")(lookup.list_cells)
 app.command()(lookup.topics)
 app.command()(lookup.show)

@@ -68,6 +68,7 @@ class Server(socketserver.ThreadingUnixStreamServer):
             if operation == "SessionStart":
                 request.shutdown(socket.SHUT_WR)
                 self._worker.wake()
+                self._warm_up()
 
     def handle_error(self, request: object, client_address: object) -> None:
         log.exception("A request failed.")
@@ -81,7 +82,7 @@ class Server(socketserver.ThreadingUnixStreamServer):
     def _reply(self, operation: str, body: bytes) -> bytes:
         if operation == "ping":
             return f"{os.getpid()} {__version__}".encode()
-        if operation in ("embed", "problem"):
+        if operation in ("embed", "embed-prompt", "problem"):
             with suppress(HookmemError):
                 return self._about_models(operation, body.decode(errors="replace"))
         elif operation == "watches":
@@ -95,20 +96,35 @@ class Server(socketserver.ThreadingUnixStreamServer):
             self._worker.stop()
         elif operation == "wake":
             self._worker.wake()
+        elif operation in ("UserPromptSubmit", "PostToolUse"):
+            self._worker.stay()
+            return events.answer(operation, str(self._home.path), body, in_daemon=True)
         else:
             self._worker.wait_for_captures(_WAIT_FOR_CAPTURES_SECONDS)
             with self._one_greeting_at_a_time:
-                return events.answer(operation, str(self._home.path), body)
+                return events.answer(operation, str(self._home.path), body, in_daemon=True)
         return b""
+
+    def _warm_up(self) -> None:
+        """The first prompt comes within seconds, and should not wait for the model to load."""
+        from hook_plugin.memory.meaning import meaning_at_hand
+        from hook_plugin.recall.prompts import choosing, lexicon
+
+        with suppress(HookmemError):
+            if (config := Config.load(self._home.config))["recall.prompts"]:
+                lexicon.settles(choosing.HEADING)
+                meaning_at_hand(choosing.HEADING, self._home, config)
 
     def _about_models(self, operation: str, subject: str) -> bytes:
         # Imported here, since the socket should open first.
-        from hook_plugin.memory.meaning import vector_of
+        from hook_plugin.memory.meaning import meaning_at_hand, vector_of
         from hook_plugin.memory.services import problem_here
 
         config = Config.load(self._home.config)
         if operation == "embed":
             return vector_of(subject, self._home, config)
+        if operation == "embed-prompt":
+            return (meaning_at_hand(subject, self._home, config) or ("", b""))[1]
         with Registry(self._home) as registry:
             return problem_here(subject, registry, config).encode()
 

@@ -18,6 +18,8 @@ from hook_plugin.home import Home
 from hook_plugin.memory.jobs import drop_abandoned_drafts, waiting_jobs
 from hook_plugin.memory.stalls import last_error
 from hook_plugin.providers.embedder import Model
+from hook_plugin.store import injections
+from hook_plugin.store.given import drop_old_conversations
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
 
@@ -45,10 +47,14 @@ class Worker:
         self._idle_seconds: float = SETTINGS["daemon.idle_seconds"].default
         self._looks: dict[tuple[Path, str | None], list[float]] = {}
         self._sweep_due: float | None = None
-        self._next_sweep = self._next_fetch = 0.0
+        self._next_sweep = self._next_fetch = self._last_used = 0.0
 
     def wake(self) -> None:
         self._calls.put(None)
+
+    def stay(self) -> None:
+        """Put off the idle exit, though there is nothing to learn."""
+        self._last_used = time.monotonic()
 
     def stop(self) -> None:
         self._stopping = True
@@ -64,17 +70,20 @@ class Worker:
         while not self._stopping and self._home.run.is_dir():
             if has_news:
                 self._work()
+                self.stay()
             if self._stopping:
                 return
             due = [times[0] for times in self._looks.values()]
             due += [self._sweep_due] if self._sweep_due is not None else []
-            wait = min(due) - time.monotonic() if due else self._idle_seconds
+            wait = min(due, default=self._last_used + self._idle_seconds) - time.monotonic()
             try:
                 self._calls.get(timeout=max(wait, 0))
                 has_news = True
             except Empty:
                 has_news = bool(due)
-                if not due and not self._caller.busy:
+                if self._caller.busy:
+                    self.stay()
+                elif not due and time.monotonic() >= self._last_used + self._idle_seconds:
                     self._back_up()
                     return
 
@@ -149,6 +158,8 @@ class Worker:
         yield from self.notes.work(learning, registry)
         if self._sweep_due is not None and self._sweep_due <= time.monotonic():
             drop_abandoned_drafts(self._home)
+            drop_old_conversations(self._home)
+            injections.trim(self._home)
             yield from learning.read(unread(registry))
             self._sweep_due, self._next_sweep = None, time.monotonic() + _SWEEP_GAP_SECONDS
         yield from learning.digest()

@@ -28,6 +28,17 @@ def follow_here(workspace: Workspace, seconds: float = math.inf, begin: bool = F
     return followed
 
 
+def follow_if_moved(workspace: Workspace, seconds: float) -> None:
+    """For a hook in mid-conversation: a commit or a switch of branch, but no backlog of anchors."""
+    checkout, store = workspace.place.checkout, workspace.store(workspace.place.project)
+    if (
+        checkout
+        and store
+        and not store.anchors.was_seen_at(str(checkout.root), checkout.refs_stamp)
+    ):
+        follow_here(workspace, seconds)
+
+
 def follow_everywhere(home: Home, registry: Registry, config: Config, project: Project) -> Followed:
     if project == EVERYWHERE or config.excludes_project(project):
         return Followed()

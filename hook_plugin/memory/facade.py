@@ -5,21 +5,24 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import partial
 from typing import Any, Self
 
 from hook_plugin import client
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
+from hook_plugin.memory import recalling
 from hook_plugin.memory.catching_up import catch_up, follow_up
 from hook_plugin.memory.code import follow_here
 from hook_plugin.memory.corrections import Corrections, cell_text
-from hook_plugin.memory.meaning import meaning_of
+from hook_plugin.memory.meaning import meaning_of, meaning_of_a_prompt
 from hook_plugin.memory.notebook import Note, Notebook, NoteLines
 from hook_plugin.memory.sections import rewrite_sections
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.recall.brief import Brief
 from hook_plugin.recall.currency import history_of, labelled
 from hook_plugin.recall.query import MAX_QUERY_CHARS
+from hook_plugin.recall.recalled import Recall
 from hook_plugin.recall.search import EXCERPT_CHARS, MIN_EXCERPT_CHARS, Query, search
 from hook_plugin.records import EVERYWHERE, Cell, CellType, Item, Origin, Speaker, Topic
 from hook_plugin.store.store import Store
@@ -148,6 +151,15 @@ class Memory:
         """What the next conversation will be told."""
         catch_up(self._workspace)
         return self._workspace.brief()
+
+    def recall(self, prompt: str) -> Recall:
+        """What a new conversation would be given with this prompt, and why."""
+        workspace = self._workspace
+        catch_up(workspace)
+        meaning_of = partial(meaning_of_a_prompt, home=workspace.home, config=workspace.config)
+        return recalling.recall(
+            workspace, prompt, recalling.known_at_the_start(workspace), meaning_of
+        )
 
     def show(self, item_id: str) -> Explanation:
         """Why an item is believed. The start of its id is enough."""

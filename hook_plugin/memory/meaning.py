@@ -11,6 +11,9 @@ from hook_plugin.providers.embedder import Model
 from hook_plugin.store.registry import Registry
 
 _DAEMON_SECONDS = 5
+# Embedding is the largest part of the prompt hook's time, and grows with the text.
+_PROMPT_TOKENS = 96
+_PROMPT_CHARS = 700
 
 
 def configured_model(home: Home, registry: Registry, config: Config) -> HostedModel | Model | None:
@@ -27,6 +30,25 @@ def meaning_of(
     vector = client.request(str(home.path), "embed", query.encode(), _DAEMON_SECONDS)
     vector = vector or vector_of(query, home, config)
     return (model.key, vector) if vector else None
+
+
+def meaning_of_a_prompt(prompt: str, home: Home, config: Config) -> tuple[str, bytes] | None:
+    """As the prompt hook has it, from the daemon if there is one."""
+    model = Model.configured(home, config)
+    vector = model and client.request(
+        str(home.path), "embed-prompt", prompt.encode(), _DAEMON_SECONDS
+    )
+    return (model.key, vector) if model and vector else meaning_at_hand(prompt, home, config)
+
+
+def meaning_at_hand(prompt: str, home: Home, config: Config) -> tuple[str, bytes] | None:
+    """From the local model alone: no prompt is sent to a provider, and no hook waits for one."""
+    with suppress(HookmemError):
+        if (model := Model.configured(home, config)) and model.present:
+            embedder = model.load()
+            spans = embedder.token_spans(prompt[:_PROMPT_CHARS])[:_PROMPT_TOKENS]
+            return model.key, embedder.embed(prompt[: spans[-1][1]] if spans else prompt)
+    return None
 
 
 def vector_of(query: str, home: Home, config: Config) -> bytes:

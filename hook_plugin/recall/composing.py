@@ -1,11 +1,9 @@
 """Choose what goes into the brief, within its budget."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import lru_cache
 
 from hook_plugin.recall.brief import (
     FRAME_CHARS,
@@ -17,9 +15,10 @@ from hook_plugin.recall.brief import (
     stop_line,
     summary_line,
 )
+from hook_plugin.recall.instructions import is_in_instructions
 from hook_plugin.recall.weights import earliness, rank, spread
 from hook_plugin.records import Cell, Conversation, Origin, Stop, Summary
-from hook_plugin.words import Gist, gist_of
+from hook_plugin.words import gist_of
 
 RECENT_CONVERSATIONS = 3
 
@@ -44,7 +43,7 @@ def compose(
     now: datetime,
 ) -> Brief:
     """Whole cells only, since half a fact can be a false one."""
-    draft = _Draft(budget, _gists(instructions), now)
+    draft = _Draft(budget, instructions, now)
     pinned = (cell for cell in cells if cell.pinned)
     for cell in sorted(pinned, key=lambda cell: rank(cell, now), reverse=True):
         draft.add(cell)
@@ -74,13 +73,13 @@ def compose(
 class _Draft:
     """The lines chosen so far, and the room that is left."""
 
-    def __init__(self, budget: Budget, known: dict[str, list[Gist]], now: datetime) -> None:
+    def __init__(self, budget: Budget, instructions: str, now: datetime) -> None:
         self.cells: list[Cell] = []
         self.summaries: list[Summary] = []
         self.items = budget.max_items
         self.chars = budget.max_chars - FRAME_CHARS
         self._budget = budget
-        self._known = known
+        self._instructions = instructions
         self._now = now
         self._shown: Counter[str] = Counter()
 
@@ -144,7 +143,7 @@ class _Draft:
             return False
         gist = gist_of(cell.text)
         elsewhere = (gist_of(each.text) for each in self.cells if each.source.kind != kind)
-        return not _is_known(gist, self._known) and not any(
+        return not is_in_instructions(cell.text, self._instructions) and not any(
             each.covers(gist) and each.repeats(gist) for each in elsewhere
         )
 
@@ -156,24 +155,3 @@ def _size(cells: Iterable[Cell]) -> int:
 def _topic(cell: Cell) -> str:
     """A full topic goes on in numbered sequels. A cell that is not filed yet stands alone."""
     return f"{cell.project}\0{cell.topic.rstrip('0123456789 ')}" if cell.topic else cell.id
-
-
-@lru_cache(maxsize=8)
-def _gists(instructions: str) -> dict[str, list[Gist]]:
-    """The lines, sentences and paragraphs of the instructions, under each of their words."""
-    paragraphs = re.split(r"\n\s*\n|\n(?=\s*(?:[-*#]|\d+\.))", instructions)
-    pieces = {*paragraphs, *instructions.splitlines()}
-    pieces |= {sentence for text in paragraphs for sentence in re.split(r"(?<=[.!?])\s+", text)}
-    by_word: dict[str, list[Gist]] = {}
-    for gist in map(gist_of, pieces):
-        for word in gist.words:
-            by_word.setdefault(word, []).append(gist)
-    return by_word
-
-
-def _is_known(gist: Gist, known: dict[str, list[Gist]]) -> bool:
-    neighbours = (line for word in gist.words[:3] for line in known.get(word, ()))
-    return any(
-        line.repeats(gist) or (len(line.words) > len(gist.words) + 2 and line.covers(gist))
-        for line in neighbours
-    )

@@ -49,6 +49,10 @@ class Anchors:
             self._db.run("INSERT OR IGNORE INTO views (root) VALUES (?)", root)
         return View(*self._db.run(sql, root)[0])
 
+    def was_seen_at(self, root: str, refs_stamp: str) -> bool:
+        stamp = self._db.value("SELECT stamp FROM views WHERE root = ?", root) or ""
+        return stamp.startswith(refs_stamp)
+
     def roots(self) -> list[str]:
         return self._db.column("SELECT root FROM views")
 

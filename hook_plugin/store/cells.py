@@ -38,6 +38,12 @@ class Cells:
     def get(self, cell_id: str) -> Cell | None:
         return next(iter(self._select("WHERE id = ?", cell_id)), None)
 
+    def numbered(self, numbers: Iterable[int]) -> dict[int, Cell]:
+        among = "WHERE number IN (SELECT value FROM json_each(?))"
+        listed = json.dumps(list(numbers))
+        by_id = dict(self._db.run(f"SELECT id, number FROM cells {among}", listed))
+        return {by_id[cell.id]: cell for cell in self._select(among, listed)} if by_id else {}
+
     def of_evidence(self, evidence: str) -> Cell | None:
         found = self._select("WHERE number = (SELECT cell FROM evidence WHERE id = ?)", evidence)
         return next(iter(found), None)

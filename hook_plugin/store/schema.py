@@ -208,6 +208,20 @@ PROJECT_MIGRATIONS = (
         DELETE FROM branch_outcomes WHERE cell = old.number;
     END;
     """,
+    """
+    -- For where work on a branch stopped.
+    CREATE INDEX passages_by_branch ON passages (coalesce(unmerged, branch), said_at)
+        WHERE kind = 'conversation';
+    -- For the file hook. `store/lookups.py` has the queries.
+    CREATE INDEX anchors_by_path ON anchors (anchor ->> 'path');
+    CREATE INDEX checks_by_path ON checks (view, path);
+    CREATE INDEX passages_by_first_file ON passages (files ->> 0)
+        WHERE json_array_length(files) BETWEEN 1 AND 3;
+    CREATE INDEX passages_by_second_file ON passages (files ->> 1)
+        WHERE json_array_length(files) BETWEEN 1 AND 3;
+    CREATE INDEX passages_by_third_file ON passages (files ->> 2)
+        WHERE json_array_length(files) BETWEEN 1 AND 3;
+    """,
 )
 
 REGISTRY_MIGRATIONS = (
@@ -258,5 +272,9 @@ REGISTRY_MIGRATIONS = (
     """
     -- Checksums of the lines in the last few versions written, to tell what a person changed.
     ALTER TABLE sections ADD COLUMN versions TEXT NOT NULL DEFAULT '[]';
+    """,
+    """
+    -- So that each store's vectors get their sketches.
+    UPDATE projects SET settled_for = '' WHERE settled_for IS NOT NULL;
     """,
 )

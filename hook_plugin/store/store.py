@@ -12,10 +12,12 @@ from hook_plugin.store.conversations import Conversations
 from hook_plugin.store.database import Database
 from hook_plugin.store.evidence import Evidence
 from hook_plugin.store.keywords import Keywords
+from hook_plugin.store.lookups import Lookups
 from hook_plugin.store.notes import Notes
 from hook_plugin.store.outbox import Outbox
 from hook_plugin.store.passages import Passages
 from hook_plugin.store.schema import PROJECT_MIGRATIONS
+from hook_plugin.store.searching import Searching
 from hook_plugin.store.supersession import Supersession
 from hook_plugin.store.topics import Topics
 from hook_plugin.store.vectors import Vectors
@@ -28,6 +30,8 @@ class Store(Database):
         self.project = project
         self.view = Viewpoint(self)
         self.keywords = Keywords(self)
+        self.lookups = Lookups(self)
+        self.searching = Searching(self)
         self.vectors = Vectors(self)
         self.passages = Passages(self, self.keywords, self.view)
         self.conversations = Conversations(self, self.view)

@@ -156,7 +156,9 @@ class Vectors:
             sql = "INSERT INTO chunk_vectors (rowid, embedding) VALUES (?, ?)"
             self._db.run(sql, number, vector)
             if self._has("chunk_sketches"):
-                sql = f"INSERT INTO chunk_sketches (rowid, signs) VALUES (?1, {_SKETCH.format('?2')})"
+                sql = (
+                    f"INSERT INTO chunk_sketches (rowid, signs) VALUES (?1, {_SKETCH.format('?2')})"
+                )
                 self._db.run(sql, number, vector)
         self._db.run("UPDATE items SET embedded = 1 WHERE number = ?", item)
 

@@ -11,9 +11,10 @@ from hook_plugin.memory.catching_up import follow_up
 from hook_plugin.memory.forgetting.plan import NoteCut, Part, Plan
 from hook_plugin.memory.sections import rewrite_sections
 from hook_plugin.memory.workspace import Workspace
-from hook_plugin.records import moment_after
+from hook_plugin.records import EVERYWHERE, moment_after
 from hook_plugin.sources.notes.cutting import cut
 from hook_plugin.sources.notes.text import read_text
+from hook_plugin.store import injections
 from hook_plugin.store.erasure import Erasure
 from hook_plugin.store.tombstones import Tombstone, bury, phrase_key, piece_key, session_key
 from hook_plugin.textfile import TextFile, write_atomically
@@ -59,6 +60,8 @@ def carry_out(workspace: Workspace, plan: Plan) -> Outcome:
         for part in parts:
             outcome.still_in += rewrite_sections(home, registry, part.store.project)
             Erasure(part.store).wipe()
+    affected = {project.id for project in plan.parts}
+    injections.erase(home, lambda project: project in affected or EVERYWHERE.id in affected)
     for part in parts:
         follow_up(home, part.store.project, list(part.notes))
     for store in workspace.own_stores():

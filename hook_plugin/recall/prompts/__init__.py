@@ -1,0 +1,1 @@
+"""Prompt recall: the few memories that bear on a prompt, or nothing."""

@@ -1,0 +1,26 @@
+"""What a prompt asks, if it asks anything that memory could bear on."""
+
+import re
+
+from hook_plugin.sources.claude_code import read_record
+
+# Of a longer prompt, the middle is most likely a paste.
+_HEAD_CHARS = 1500
+_TAIL_CHARS = 500
+_MAX_CHARS = 200_000
+_SLASH_COMMAND = re.compile(r"\s*(?:/[\w:-]+(?:\s|$)|<command-(?:name|message)>)")
+
+
+def is_a_command(prompt: str) -> bool:
+    return _SLASH_COMMAND.match(prompt) is not None
+
+
+def persons_part(prompt: str) -> str:
+    """Without what the client or the editor added, as in a transcript."""
+    record = {"type": "user", "message": {"content": _ends(prompt, _MAX_CHARS, _TAIL_CHARS)}}
+    text = "".join(turn.text for turn in read_record(record, {}) or ())
+    return _ends(text, _HEAD_CHARS, _TAIL_CHARS).encode(errors="replace").decode()
+
+
+def _ends(text: str, head: int, tail: int) -> str:
+    return text if len(text) <= head + tail else f"{text[:head]}\n{text[-tail:]}"

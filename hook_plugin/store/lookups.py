@@ -1,0 +1,108 @@
+"""What the prompt and file hooks ask of a store. Nothing here costs more in a larger one."""
+
+import json
+from collections.abc import Iterable
+
+from hook_plugin.store.database import Database
+from hook_plugin.store.keywords import quoted
+
+_SAMPLE = 300
+_MOST_CELLS = 60
+# As the indexes have it.
+_FEW_FILES = "json_array_length(files) BETWEEN 1 AND 3"
+
+
+class Lookups:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def span(self) -> int:
+        """How many item numbers lie between the oldest and the newest."""
+        sql = "SELECT (SELECT max(number) FROM items) - (SELECT min(number) FROM items) + 1"
+        return int(self._db.value(sql) or 0)
+
+    def holders(self, phrase: str, span: int) -> float:
+        """How many items hold it. Past a sample, this is judged by how densely the oldest do."""
+        count, reach = self._db.run(
+            "SELECT count(*), max(rowid) - (SELECT min(number) FROM items) + 1"
+            " FROM (SELECT rowid FROM item_words(?) LIMIT ?)",
+            *(quoted(phrase), _SAMPLE),
+        )[0]
+        return float(count if count < _SAMPLE else count * span / reach)
+
+    def origins(self, numbers: Iterable[int]) -> dict[int, tuple[str | None, str]]:
+        """For the passages and cells among these items: a passage's conversation and time."""
+        rows = self._db.run(
+            "SELECT items.number, session, coalesce(said_at, '') FROM items"
+            " LEFT JOIN passages USING (id)"
+            " WHERE items.number IN (SELECT value FROM json_each(?)) AND +items.kind != 'topic'",
+            json.dumps(list(numbers)),
+        )
+        return {number: (session, said_at) for number, session, said_at in rows}
+
+    def numbers(self, item_ids: Iterable[str]) -> list[int]:
+        sql = "SELECT number FROM items WHERE id IN (SELECT value FROM json_each(?))"
+        return self._db.column(sql, json.dumps(list(item_ids)))
+
+    def around(self, passage_id: str, before: int, after: int) -> list[str]:
+        """The passage and its neighbours in its conversation, in order."""
+        side = (
+            "SELECT other.id FROM passages AS own JOIN passages AS other USING (session)"
+            " WHERE own.id = ? AND NOT other.withdrawn AND other.said_at {0}= own.said_at"
+            " AND (other.said_at, other.number) {0} (own.said_at, own.number)"
+            " ORDER BY other.said_at {1}, other.number {1} LIMIT ?"
+        )
+        earlier = self._db.column(side.format("<", "DESC"), passage_id, before)
+        later = self._db.column(side.format(">", "ASC"), passage_id, after)
+        return [*earlier[::-1], passage_id, *later]
+
+    def passages_of(self, cell_id: str) -> list[str]:
+        """Those that say it, the latest first."""
+        return self._db.column(
+            "SELECT passage FROM evidence WHERE cell = (SELECT number FROM cells WHERE id = ?)"
+            " ORDER BY said_at DESC LIMIT 20",
+            cell_id,
+        )
+
+    def is_in_transcript(self, path: str, passage_id: str) -> bool:
+        """A resumed or forked conversation holds passages that name another as theirs."""
+        sql = (
+            "SELECT 1 FROM transcripts JOIN thread ON number = transcript"
+            " WHERE path = ? AND passage = ?"
+        )
+        return bool(self._db.value(sql, path, passage_id))
+
+    def was_reverted(self, passage_id: str) -> bool:
+        sql = (
+            "SELECT 1 FROM reverts AS own JOIN passages ON id = passage WHERE reverted = ?"
+            " AND NOT withdrawn AND NOT EXISTS (SELECT 1 FROM reverts WHERE reverted = own.passage)"
+        )
+        return bool(self._db.value(sql, passage_id))
+
+    def cells_about(self, path: str, view: int) -> list[int]:
+        """Those anchored to the file as this working tree has it, renamed or not."""
+        return self._db.column(
+            "SELECT cell FROM checks JOIN anchors ON number = checks.anchor"
+            " WHERE view = ?2 AND checks.path = ?1"
+            " UNION SELECT cell FROM anchors WHERE anchor ->> 'path' = ?1"
+            " AND NOT EXISTS (SELECT 1 FROM checks WHERE checks.anchor = number AND view = ?2)"
+            " ORDER BY cell DESC LIMIT ?3",
+            *(path, view, _MOST_CELLS),
+        )
+
+    def cells_that_changed(self, path: str) -> list[int]:
+        """The reason of a commit, or Claude's finding, where this was one of few files edited."""
+        passages = " UNION ALL ".join(
+            f"SELECT id, kind FROM passages WHERE files ->> {at} = ?1 AND {_FEW_FILES}"
+            for at in range(3)
+        )
+        return self._db.column(
+            f"SELECT cell FROM ({passages}) AS edits CROSS JOIN evidence ON passage = edits.id"
+            " WHERE kind = 'commit' OR (kind = 'conversation' AND said_by = 'assistant')"
+            " ORDER BY said_at DESC LIMIT ?2",
+            *(path, _MOST_CELLS),
+        )
+
+    def cells_naming(self, name: str) -> list[int]:
+        sql = "SELECT rowid FROM cell_gists(?) ORDER BY rowid DESC LIMIT ?"
+        return self._db.column(sql, quoted(name), _MOST_CELLS)
