@@ -14,6 +14,7 @@ from hook_plugin.memory.catching_up import read_changed_notes
 from hook_plugin.memory.recalling import Listener
 from hook_plugin.memory.session import Greeting, greet
 from hook_plugin.memory.workspace import Workspace
+from hook_plugin.store.pool import Pool
 
 # Claude Code replaces a longer string with the path of a file.
 _MAX_CONTEXT_CHARS = 9500
@@ -23,12 +24,16 @@ _SECONDS_FOR_NOTES = 0.3
 class Event:
     """A hook's input. No field is trusted to be there, or to be text."""
 
-    def __init__(self, home: Home, fields: object, in_daemon: bool) -> None:
+    def __init__(self, home: Home, fields: object, pool: Pool | None) -> None:
         self.home = home
-        self.in_daemon = in_daemon
+        self.in_daemon = pool is not None
+        self._pool = pool
         self._fields = fields
         self.cwd = self.text("cwd")
         self.listener = Listener(*map(self.text, ("session_id", "agent_id", "transcript_path")))
+
+    def workspace(self, folder: str) -> Workspace:
+        return Workspace.at(self.home, folder, self._pool)
 
     def text(self, *names: str) -> str:
         value: Any = self._fields
@@ -37,13 +42,13 @@ class Event:
         return value.replace("\0", "") if isinstance(value, str) else ""
 
 
-def answer(name: str, home: str, payload: bytes, in_daemon: bool = False) -> bytes:
-    """Hook JSON, or nothing."""
+def answer(name: str, home: str, payload: bytes, pool: Pool | None = None) -> bytes:
+    """Hook JSON, or nothing. Only the daemon has a pool, and a model."""
     try:
         fields = json.loads(payload.decode("utf-8-sig", errors="replace"))
     except (ValueError, RecursionError):
         return b""
-    event = Event(Home(Path(home)), fields, in_daemon)
+    event = Event(Home(Path(home)), fields, pool)
     if name not in _HANDLERS or not event.cwd:
         return b""
     reply = _HANDLERS[name](event)
@@ -63,7 +68,7 @@ def _session_start(event: Event) -> Greeting:
     greeting = None
     try:
         with (
-            Workspace.at(event.home, event.cwd) as workspace,
+            event.workspace(event.cwd) as workspace,
             recalling.greeting(workspace, event.listener, source) as context,
         ):
             greeting = greet(workspace, event.listener.session, source)
@@ -76,7 +81,7 @@ def _session_start(event: Event) -> Greeting:
 
 def _prompt(event: Event) -> Greeting:
     """What is wrong is told at SessionStart, and not again at each prompt."""
-    with suppress(HookmemError, OSError), Workspace.at(event.home, event.cwd) as workspace:
+    with suppress(HookmemError, OSError), event.workspace(event.cwd) as workspace:
 
         def meaning_of(text: str) -> tuple[str, bytes] | None:
             if not event.in_daemon:
@@ -96,7 +101,7 @@ def _file(event: Event) -> Greeting:
     if path := event.text("tool_input", "file_path"):
         with suppress(HookmemError, OSError):
             file = real_path(Path(event.cwd, path))
-            with Workspace.at(event.home, recalling.folder_for(event.cwd, file)) as workspace:
+            with event.workspace(recalling.folder_for(event.cwd, file)) as workspace:
                 _catch_up(event, workspace)
                 return Greeting(recalling.on_file(workspace, event.listener, file))
     return Greeting()

@@ -56,6 +56,7 @@ def _serve(home: Home) -> None:
         logging.getLogger(__name__).info("Started, version %s.", __version__)
         worker.run()
     worker.notes.close()
+    worker.pool.close()
     worker.hand_over()
 
 

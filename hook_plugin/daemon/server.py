@@ -98,11 +98,11 @@ class Server(socketserver.ThreadingUnixStreamServer):
             self._worker.wake()
         elif operation in ("UserPromptSubmit", "PostToolUse"):
             self._worker.stay()
-            return events.answer(operation, str(self._home.path), body, in_daemon=True)
+            return events.answer(operation, str(self._home.path), body, self._worker.pool)
         else:
             self._worker.wait_for_captures(_WAIT_FOR_CAPTURES_SECONDS)
             with self._one_greeting_at_a_time:
-                return events.answer(operation, str(self._home.path), body, in_daemon=True)
+                return events.answer(operation, str(self._home.path), body, self._worker.pool)
         return b""
 
     def _warm_up(self) -> None:

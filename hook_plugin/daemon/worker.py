@@ -20,6 +20,7 @@ from hook_plugin.memory.stalls import last_error
 from hook_plugin.providers.embedder import Model
 from hook_plugin.store import injections
 from hook_plugin.store.given import drop_old_conversations
+from hook_plugin.store.pool import Pool
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
 
@@ -31,6 +32,7 @@ _LOOK_AGAIN_SECONDS = (1.5, 5, 20)
 # Several conversations may start at once, and one sweep serves them all.
 _SWEEP_GAP_SECONDS = 2
 _FETCH_GAP_SECONDS = 600
+_OPEN_DATABASES = 6
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +44,7 @@ class Worker:
         self._calls: SimpleQueue[None] = SimpleQueue()
         self._caller = Caller(home, on_progress=self.wake)
         self.notes = NoteWatch(home, self.wake)
+        self.pool = Pool(_OPEN_DATABASES)
         self._stopping = False
         self._stalled = False
         self._idle_seconds: float = SETTINGS["daemon.idle_seconds"].default
@@ -84,6 +87,7 @@ class Worker:
                 if self._caller.busy:
                     self.stay()
                 elif not due and time.monotonic() >= self._last_used + self._idle_seconds:
+                    self.pool.close()  # or their changes would still be in their journals
                     self._back_up()
                     return
 

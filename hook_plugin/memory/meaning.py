@@ -12,8 +12,8 @@ from hook_plugin.store.registry import Registry
 
 _DAEMON_SECONDS = 5
 # Embedding is the largest part of the prompt hook's time, and grows with the text.
-_PROMPT_TOKENS = 96
-_PROMPT_CHARS = 700
+_PROMPT_TOKENS = 72
+_PROMPT_CHARS = 600
 
 
 def configured_model(home: Home, registry: Registry, config: Config) -> HostedModel | Model | None:

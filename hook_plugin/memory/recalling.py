@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from hook_plugin.errors import HookmemError
@@ -10,8 +11,8 @@ from hook_plugin.home import real_path
 from hook_plugin.memory.code import follow_if_moved
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.project import Checkout
-from hook_plugin.recall import files
 from hook_plugin.recall.brief import cell_lines, is_a_summary
+from hook_plugin.recall.files import recall_for_file
 from hook_plugin.recall.known import Known
 from hook_plugin.recall.recalled import Recall
 from hook_plugin.records import content_id, moment_after
@@ -52,7 +53,7 @@ def recall(workspace: Workspace, prompt: str, known: Known, meaning_of: MeaningO
 def known_at_the_start(workspace: Workspace) -> Known:
     """What any conversation has, from the files that Claude Code loads."""
     marks = dict.fromkeys(_marks_in(workspace, _section(workspace)), moment_after())
-    return Known(marks, instructions=workspace.memory_file().instructions)
+    return Known(marks, instructions=cache(workspace.memory_file().instructions))
 
 
 def on_prompt(workspace: Workspace, listener: Listener, prompt: str, meaning_of: MeaningOf) -> str:
@@ -82,9 +83,7 @@ def on_file(workspace: Workspace, listener: Listener, file: Path) -> str:
             return ""
         follow_if_moved(workspace, _SECONDS_FOR_CODE)
         known = _known(workspace, listener, given)
-        found = files.recall_of(
-            files.cells_for(store, path), path, known, workspace.config["recall.max_chars"]
-        )
+        found = recall_for_file(store, path, known, workspace.config["recall.max_chars"])
         if found.lines:
             given.add([mark, *(each for line in found.lines for each in line.marks)])
             record(_injection(workspace, listener, "PostToolUse", found.text, path))
@@ -128,6 +127,7 @@ def _given_to(workspace: Workspace, listener: Listener) -> Iterator[Given]:
 
 
 def _known(workspace: Workspace, listener: Listener, given: Given) -> Known:
+    @cache
     def instructions() -> str:
         return workspace.memory_file().instructions()
 

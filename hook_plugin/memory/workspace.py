@@ -19,6 +19,7 @@ from hook_plugin.recall.stopping import last_stop
 from hook_plugin.recall.summaries import summary_for
 from hook_plugin.records import EVERYWHERE, Item, Project
 from hook_plugin.store.places import Place, place_named, place_of
+from hook_plugin.store.pool import Pool
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
 
@@ -26,9 +27,12 @@ _CANDIDATES_PER_BRIEF_ITEM = 3
 
 
 class Workspace:
-    def __init__(self, home: Home, find_place: Callable[[Registry], Place]) -> None:
+    def __init__(
+        self, home: Home, find_place: Callable[[Registry], Place], pool: Pool | None = None
+    ) -> None:
         self.home = home
-        self.registry = Registry(home)
+        self._pool = pool or Pool()
+        self.registry = self._pool.take(home, lambda: Registry(home))
         self._stores: dict[str, Store] = {}
         try:
             self.place = find_place(self.registry)
@@ -43,8 +47,8 @@ class Workspace:
         return cls(home, lambda registry: locate(registry, project))
 
     @classmethod
-    def at(cls, home: Home, folder: str | Path) -> Self:
-        return cls(home, lambda registry: place_of(registry, folder))
+    def at(cls, home: Home, folder: str | Path, pool: Pool | None = None) -> Self:
+        return cls(home, lambda registry: place_of(registry, folder), pool)
 
     def __enter__(self) -> Self:
         return self
@@ -54,7 +58,7 @@ class Workspace:
 
     def close(self) -> None:
         for database in (*self._stores.values(), self.registry):
-            database.close()
+            self._pool.give_back(database)
 
     @property
     def is_excluded(self) -> bool:
@@ -67,7 +71,8 @@ class Workspace:
 
     def store_to_write(self, project: Project) -> Store:
         if project.id not in self._stores:
-            self._stores[project.id] = self._open(project)
+            store = self._pool.take(project, lambda: Store(self.home, project))
+            self._stores[project.id] = self._in_view(store)
         return self._stores[project.id]
 
     def shelves(self) -> list[Shelf]:
@@ -83,8 +88,8 @@ class Workspace:
         """One open at a time, since there may be more projects than file descriptors."""
         for project in self.registry.projects():
             if self.home.database(project.id).exists():
-                with self._open(project) as store:
-                    yield store
+                with Store(self.home, project) as store:
+                    yield self._in_view(store)
 
     def find(self, item_id: str) -> tuple[Store, Item]:
         """The start of an id is enough."""
@@ -126,9 +131,9 @@ class Workspace:
         summaries, now = partial(summary_for, stores), datetime.now(UTC)
         return compose(cells.values(), recent, stop, summaries, instructions, budget, now)
 
-    def _open(self, project: Project) -> Store:
+    def _in_view(self, store: Store) -> Store:
         """Our own is seen from this working tree, and any other from its main one."""
-        store = Store(self.home, project)
+        project = store.project
         store.view.move_to(str(self.place.root) if project == self.place.project else project.root)
         return store
 

@@ -136,7 +136,7 @@ class _Draft:
 
     def _is_added_to_by(self, cell: Cell) -> bool:
         kind = cell.source.kind
-        if kind == Origin.COMMIT and cell.salience < _LEAST_FROM_A_COMMIT:
+        if is_faint(cell):
             return False
         alike = sum(each.source.kind == kind and not each.pinned for each in self.cells)
         if alike >= _MOST_OF_THE_LINES.get(kind, 1) * self._budget.max_items:
@@ -150,6 +150,10 @@ class _Draft:
 
 def _size(cells: Iterable[Cell]) -> int:
     return sum(len(cell_line(cell)) + 1 for cell in cells)
+
+
+def is_faint(cell: Cell) -> bool:
+    return cell.source.kind == Origin.COMMIT and cell.salience < _LEAST_FROM_A_COMMIT
 
 
 def _topic(cell: Cell) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from hook_plugin.records import (
@@ -38,11 +38,16 @@ class Cells:
     def get(self, cell_id: str) -> Cell | None:
         return next(iter(self._select("WHERE id = ?", cell_id)), None)
 
-    def numbered(self, numbers: Iterable[int]) -> dict[int, Cell]:
-        among = "WHERE number IN (SELECT value FROM json_each(?))"
-        listed = json.dumps(list(numbers))
-        by_id = dict(self._db.run(f"SELECT id, number FROM cells {among}", listed))
-        return {by_id[cell.id]: cell for cell in self._select(among, listed)} if by_id else {}
+    def weightiest_of(self, numbers: Sequence[int], types: Sequence[str], limit: int) -> list[Cell]:
+        """Those of these types, and pinned ones of any, that are not retired on the trunk."""
+        if not numbers:
+            return []
+        return self._select(
+            "WHERE number IN (SELECT value FROM json_each(?)) AND +status = 'current'"
+            " AND (+pinned OR type IN (SELECT value FROM json_each(?)))"
+            " ORDER BY pinned DESC, salience DESC, said_at DESC LIMIT ?",
+            *(json.dumps(numbers), json.dumps(types), limit),
+        )
 
     def of_evidence(self, evidence: str) -> Cell | None:
         found = self._select("WHERE number = (SELECT cell FROM evidence WHERE id = ?)", evidence)

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from hook_plugin.store.database import Database
 from hook_plugin.store.keywords import quoted
 
-_SAMPLE = 300
-_MOST_CELLS = 60
+_SAMPLE = 100
+_MOST_CELLS = 100
 # As the indexes have it.
 _FEW_FILES = "json_array_length(files) BETWEEN 1 AND 3"
 
@@ -21,14 +21,15 @@ class Lookups:
         sql = "SELECT (SELECT max(number) FROM items) - (SELECT min(number) FROM items) + 1"
         return int(self._db.value(sql) or 0)
 
-    def holders(self, phrase: str, span: int) -> float:
-        """How many items hold it. Past a sample, this is judged by how densely the oldest do."""
-        count, reach = self._db.run(
-            "SELECT count(*), max(rowid) - (SELECT min(number) FROM items) + 1"
-            " FROM (SELECT rowid FROM item_words(?) LIMIT ?)",
-            *(quoted(phrase), _SAMPLE),
-        )[0]
-        return float(count if count < _SAMPLE else count * span / reach)
+    def holders(self, words: Iterable[str], span: int) -> list[float]:
+        """How many items hold each. Past a sample, this is judged by how densely the oldest do."""
+        return self._db.column(
+            "SELECT (SELECT iif(count(*) < ?2, count(*),"
+            "   1.0 * ?2 * ?3 / (max(rowid) - (SELECT min(number) FROM items) + 1))"
+            "  FROM (SELECT rowid FROM item_words(word.value) LIMIT ?2))"
+            " FROM json_each(?1) AS word",
+            *(json.dumps(list(map(quoted, words))), _SAMPLE, span),
+        )
 
     def origins(self, numbers: Iterable[int]) -> dict[int, tuple[str | None, str]]:
         """For the passages and cells among these items: a passage's conversation and time."""
@@ -93,7 +94,8 @@ class Lookups:
     def cells_that_changed(self, path: str) -> list[int]:
         """The reason of a commit, or Claude's finding, where this was one of few files edited."""
         passages = " UNION ALL ".join(
-            f"SELECT id, kind FROM passages WHERE files ->> {at} = ?1 AND {_FEW_FILES}"
+            f"SELECT * FROM (SELECT id, kind FROM passages WHERE files ->> {at} = ?1"
+            f" AND {_FEW_FILES} ORDER BY number DESC LIMIT ?2)"
             for at in range(3)
         )
         return self._db.column(

@@ -3,6 +3,7 @@
 import re
 
 from hook_plugin.sources.claude_code import read_record
+from hook_plugin.sources.prose import typed_lines
 
 # Of a longer prompt, the middle is most likely a paste.
 _HEAD_CHARS = 1500
@@ -16,10 +17,15 @@ def is_a_command(prompt: str) -> bool:
 
 
 def persons_part(prompt: str) -> str:
-    """Without what the client or the editor added, as in a transcript."""
+    """Without what the client or the editor added, and with their own words ahead of a paste."""
     record = {"type": "user", "message": {"content": _ends(prompt, _MAX_CHARS, _TAIL_CHARS)}}
     text = "".join(turn.text for turn in read_record(record, {}) or ())
-    return _ends(text, _HEAD_CHARS, _TAIL_CHARS).encode(errors="replace").decode()
+    text = _ends(text, _HEAD_CHARS, _TAIL_CHARS).encode(errors="replace").decode()
+    if "\n" not in text:
+        return text
+    typed = typed_lines(text)
+    pasted = (line for line in text.split("\n") if line.strip() not in typed)
+    return "\n".join([*typed, *pasted])
 
 
 def _ends(text: str, head: int, tail: int) -> str:

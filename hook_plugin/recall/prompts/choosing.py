@@ -1,13 +1,15 @@
 """From a prompt to the lines that it is given."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from hook_plugin.recall.known import Known
 from hook_plugin.recall.prompts import gate
 from hook_plugin.recall.prompts.amending import amendments_to
 from hook_plugin.recall.prompts.asking import is_a_command, persons_part
-from hook_plugin.recall.prompts.matching import Match, Meaning, matches
+from hook_plugin.recall.prompts.lexicon import telling_roots
+from hook_plugin.recall.prompts.matching import Match, Meaning, best_by_words, matches
 from hook_plugin.recall.prompts.telling import Teller, Telling
 from hook_plugin.recall.prompts.terms import terms_of, weight_of
 from hook_plugin.recall.recalled import Candidate, Line, Recall, size_of
@@ -19,7 +21,6 @@ _MOST_MEMORIES = 3
 # Reading a conversation for what it settled is the slow part.
 _MOST_TOLD = 5
 _FURTHEST_FROM_BEST = 2.5
-_LEAST_ASKED = 4
 _AMENDED_CHARS = 450
 # What may amend a chosen memory needs less to do with the prompt.
 _BAR_FOR_AN_AMENDMENT = -4.5
@@ -43,11 +44,14 @@ def recall_for(
     if is_a_command(prompt):
         return Recall(reason="it is a slash command")
     text = persons_part(prompt)
-    terms = terms_of(text, stores)
-    if weight_of(terms) < _LEAST_ASKED:
+    if not telling_roots(text):
         return Recall(reason="it names no subject")
-    meaning = meaning_of(text)
-    found = matches(stores, terms, meaning, known)
+    with ThreadPoolExecutor(1) as beside:  # the model takes as long as the keyword index
+        embedding = beside.submit(meaning_of, text)
+        terms = terms_of(text, stores)
+        by_words = {store: best_by_words(store, terms) for store in stores}
+    meaning = embedding.result()
+    found = matches(by_words, terms, meaning, known)
     chooser = _Chooser(Teller(stores, terms, known), found, meaning, room=max_chars - len(HEADING))
     lines = chooser.lines()
     candidates = sorted(chooser.verdicts.values(), key=lambda each: -(each.item.score or 0))
@@ -65,6 +69,10 @@ class _Chooser:
         self._found = found
         self._meaning = meaning
         self._room = room
+        self._asked = weight_of(teller.terms)
+        weights = sorted((weight_of(match.words), match.matter) for match in found)
+        by_matter = {matter: weight for weight, matter in weights}
+        self._crowd = sorted(by_matter.items(), key=lambda each: each[1], reverse=True)[:4]
         self._hopes = {match.item.id: self._score(match, gate.OF_A_CELL) for match in found}
         near = {item_id for item_id, hope in self._hopes.items() if hope > _BAR_FOR_A_RIVAL}
         self._teller = replace(teller, near=near)
@@ -161,13 +169,8 @@ class _Chooser:
         return []
 
     def _score(self, match: Match, substance: gate.Substance) -> float:
-        others = {
-            each.matter: weight_of(each.words)
-            for each in sorted(self._found, key=lambda each: weight_of(each.words))
-            if each.matter != match.matter
-        }
-        crowd = [*sorted(others.values(), reverse=True), 0, 0, 0][2]
-        asked = weight_of(self._teller.terms)
+        others = [weight for matter, weight in self._crowd if matter != match.matter]
+        crowd, asked = [*others, 0, 0, 0][2], self._asked
         shared = weight_of(match.words)
         return gate.score(
             gate.Evidence(match.cosine, shared, asked, crowd, match.item.elsewhere), substance

@@ -16,7 +16,7 @@ _BY_MEANING = 32
 _READ = 16
 _LENT_BY_A_CELL = 0.06
 # The keyword index is asked only for as many of the rarest words as this many entries hold.
-_MOST_ENTRIES = 2000
+_MOST_ENTRIES = 1200
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,12 +38,15 @@ class Match:
 
 
 def matches(
-    stores: Sequence[Store], terms: Sequence[Term], meaning: Meaning | None, known: Known
+    by_words: Mapping[Store, Mapping[int, float]],
+    terms: Sequence[Term],
+    meaning: Meaning | None,
+    known: Known,
 ) -> list[Match]:
     found = [
         match
-        for store in stores
-        for match in grouped(store, _near(store, terms, meaning, known), terms)
+        for store, ranked in by_words.items()
+        for match in grouped(store, _near(store, ranked, meaning, known), terms)
     ]
     return [_with_its_cells(match, found) for match in found]
 
@@ -59,17 +62,17 @@ def grouped(
     return list(map(_merged, groups.values()))
 
 
-def _rare_phrases(terms: Sequence[Term]) -> list[str]:
+def best_by_words(store: Store, terms: Sequence[Term]) -> dict[int, float]:
     held = sorted((term for term in terms if term.holders), key=lambda term: term.holders)
     totals = accumulate(term.holders for term in held)
-    return [term.phrase for term, total in zip(held, totals, strict=True) if total <= _MOST_ENTRIES]
+    rare = (term.phrase for term, total in zip(held, totals, strict=True) if total <= _MOST_ENTRIES)
+    return store.keywords.best(rare, _BY_WORDS)
 
 
 def _near(
-    store: Store, terms: Sequence[Term], meaning: Meaning | None, known: Known
+    store: Store, by_words: Mapping[int, float], meaning: Meaning | None, known: Known
 ) -> dict[int, float | None]:
     """The items that are worth reading, with their cosines."""
-    by_words = store.keywords.best(_rare_phrases(terms), _BY_WORDS)
     by_meaning = store.vectors.roughly_nearest(*meaning, _BY_MEANING) if meaning else []
     origins = store.lookups.origins({*by_words, *by_meaning})
     numbers = [number for number, origin in origins.items() if not known.said_itself(*origin)]

@@ -50,7 +50,7 @@ class Exchange:
     @cached_property
     def question(self) -> str:
         """The one that Claude ended on, if any."""
-        lines = self.last_reply[-_QUESTION_CHARS:].split("\n")
+        lines = [each for each in self.last_reply[-_QUESTION_CHARS:].split("\n") if "?" in each]
         sentences = (each for line in lines[::-1] for each in sentences_of(line)[::-1])
         return next((each for each in sentences if each.endswith("?")), "")
 

@@ -23,7 +23,7 @@ _MAX_PLACES = 8
 _LONG_ROOT = 5
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Term:
     phrase: str  # as the keyword index is asked for it
     roots: tuple[str, ...]
@@ -50,16 +50,20 @@ def terms_of(prompt: str, stores: Sequence[Store]) -> list[Term]:
         if phrase not in STOP_WORDS and (len(phrase) > 2 or not phrase.isascii()):
             chance = min(1.0, _SENTENCES * min(map(commonness, roots)))
             general.setdefault(roots, (chance, phrase))
-    spans = {store: store.lookups.span() for store in stores}
-    size = sum(spans.values()) + _PRIOR_ITEMS
+    chosen = sorted(general.items(), key=lambda each: each[1][0])[:_MAX_TERMS]
+    # A phrase counts as its rarest word, since the index is slow to find one of common words.
+    holders = dict.fromkeys((word for _, (_, phrase) in chosen for word in phrase.split()), 0.0)
+    size = _PRIOR_ITEMS
+    for store in stores:
+        size += (span := store.lookups.span())
+        for word, count in zip(list(holders), store.lookups.holders(holders, span), strict=True):
+            holders[word] += count
     terms = []
-    for roots, (chance, phrase) in sorted(general.items(), key=lambda each: each[1][0])[
-        :_MAX_TERMS
-    ]:
-        holders = sum(store.lookups.holders(phrase, span) for store, span in spans.items())
+    for roots, (chance, phrase) in chosen:
+        count = min(holders[word] for word in phrase.split())
         # Less one, for the very item that is looked for.
-        weight = -math.log(min(1.0, max(chance, (holders - 1) / size, _RAREST)))
-        terms.append(Term(phrase, roots, weight, holders))
+        weight = -math.log(min(1.0, max(chance, (count - 1) / size, _RAREST)))
+        terms.append(Term(phrase, roots, weight, count))
     return sorted(terms, key=lambda term: term.weight, reverse=True)
 
 
@@ -67,7 +71,8 @@ def held_by(text: str, terms: Sequence[Term]) -> list[Term]:
     """Those in the stretch of the text that holds the most."""
     lowered = text.lower()
     if len(lowered) <= _WINDOW_CHARS:
-        return [term for term in terms if next(term.places_in(lowered), None) is not None]
+        present = (term for term in terms if term.roots[0] in lowered)
+        return [term for term in present if next(term.places_in(lowered), None) is not None]
     windows: dict[int, dict[Term, None]] = {}
     step = _WINDOW_CHARS // 2
     for term in terms:
