@@ -5,6 +5,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from hook_plugin import Memory
+from hook_plugin.recall import search
+from hook_plugin.recall.periods import period_in
 from hook_plugin.recall.search import EXCERPT_CHARS, excerpt
 from tests.conftest import make_repository
 
@@ -172,3 +174,123 @@ def test_an_excerpt_holds_the_match_wherever_it_is(before):
 
     assert "kilns crack" in shown
     assert len(shown) <= 700
+
+
+def talk(machine, name, *prompts, day="2026-03-02"):
+    chat = machine.conversation(name, day=day)
+    for prompt in prompts:
+        chat.user(prompt).assistant("Noted.")
+    machine.index(chat)
+
+
+def sessions(hits):
+    return [hit.source.session for hit in hits]
+
+
+def test_an_exchange_is_lifted_by_a_neighbour_that_holds_the_rest_of_the_query(plain):
+    talk(plain, "both", "open the webhook handler", "how long is its timeout?", day="2020-01-01")
+    talk(plain, "one", "open the settings page", "how long is that timeout?", day="2020-01-02")
+    talk(plain, "other", "open the webhook logs", "how long is the list?", day="2020-01-03")
+
+    assert sessions(plain.search("webhook timeout"))[:2] == ["both", "both"]
+
+
+def test_a_neighbour_of_a_match_is_not_itself_a_match(plain):
+    talk(plain, "one", "open the webhook handler", "is the kiln hot?")
+
+    assert len(plain.search("webhook")) == 1
+
+
+def test_of_like_passages_the_one_whose_conversation_is_on_the_subject_wins(machine):
+    between = ["ok, go on", "thanks, next"]
+    talk(machine, "billing", "clients got their invoices twice", *between, "why does job 1 fail?")
+    talk(machine, "styles", "the sidebar flickers", *between, "why does the job fail?")
+
+    hits = machine.search("job fails and customers are billed two times")
+
+    assert sessions(hit for hit in hits if "job" in hit.text) == ["billing", "styles"]
+
+
+@pytest.mark.parametrize(
+    ("words", "first", "last"),
+    [
+        ("on 7 May 2025", "2025-05-07", "2025-05-07"),
+        ("the 7th of May, 2025?", "2025-05-07", "2025-05-07"),
+        ("Sept. 7, 2025", "2025-09-07", "2025-09-07"),
+        ("2025-05-07.", "2025-05-07", "2025-05-07"),
+        ("on 7 may", "2026-05-07", "2026-05-07"),
+        ("Feb 29th", "2024-02-29", "2024-02-29"),
+        ("February 2024", "2024-02-01", "2024-02-29"),
+        ("in march", "2026-03-01", "2026-03-31"),
+        ("during 2025", "2025-01-01", "2025-12-31"),
+        ("yesterday's", "2026-06-09", "2026-06-09"),
+        ("three days ago", "2026-06-07", "2026-06-07"),
+        ("last Wednesday", "2026-06-03", "2026-06-03"),
+        ("last week", "2026-06-01", "2026-06-07"),
+        ("this month", "2026-06-01", "2026-06-30"),
+        ("6 months ago", "2025-12-01", "2025-12-31"),
+    ],
+)
+def test_a_query_can_name_a_time(words, first, last):
+    period = period_in(f"the outage {words}", date(2026, 6, 10))
+
+    assert max(period.spans) == (date.fromisoformat(first), date.fromisoformat(last))
+    assert "outage" in period.rest
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "step 2 may fail",
+        "this may hang",
+        "listen on port 2024",
+        "Visual Studio 2022",
+        "logs/2025-05-07.txt",
+        "api-2025-05-07",
+        "2025-13-45",
+        "31 June",
+        "3 decimals",
+        "date.today()",
+        "May 1 ok, May 2 ok, May 3 ok, May 4 failed",
+    ],
+)
+def test_what_only_looks_like_a_time_is_not_one(query):
+    assert period_in(query, date(2026, 6, 10)) is None
+
+
+@pytest.fixture
+def outages(plain):
+    talk(plain, "january", "what caused the queue outage?", day="2020-01-15")
+    talk(plain, "march", "what caused the long cache outage at the shop?", day="2020-03-15")
+    talk(plain, "june", "what caused the disk outage?", day="2020-06-15")
+    return plain
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("outage", "june"),
+        ("outage in March 2020", "march"),
+        ("outage on 12 March 2020", "march"),
+        ("outage before February 2020", "january"),
+        ("cache outage in June 2021", "march"),
+    ],
+)
+def test_a_named_time_favours_what_was_said_then_or_soon_after(outages, query, first):
+    assert sessions(outages.search(query))[0] == first
+
+
+def test_a_time_alone_finds_what_was_said_then(outages):
+    assert sessions(outages.search("what did we work on in March 2020?")) == ["march"]
+    assert sessions(outages.search("2020-06")) == ["june"]
+
+
+def test_a_time_does_not_make_another_subject_match(outages):
+    assert outages.search("banana bread in March 2020") == []
+
+
+def test_a_named_time_reaches_past_better_matches_from_other_times(outages, monkeypatch):
+    talk(outages, "noise", *(f"outage {number}" for number in range(6)), day="2021-01-01")
+    monkeypatch.setattr(search, "_CANDIDATES", 4)
+
+    assert sessions(outages.search("outage in March 2020", limit=1)) == ["march"]

@@ -9,7 +9,9 @@ from datetime import datetime
 from itertools import islice
 
 from hook_plugin.recall.currency import disowned, labelled, newer_than
+from hook_plugin.recall.periods import period_in
 from hook_plugin.recall.query import phrases_of
+from hook_plugin.recall.relevance import matches
 from hook_plugin.recall.weights import freshness
 from hook_plugin.records import Cell, Item, Topic
 from hook_plugin.store.store import Store
@@ -21,17 +23,9 @@ MAX_SUMMARIES = 3
 
 _WORD_CHARS = 30
 _CANDIDATES = 200
-_KEYWORD_SHARE = 0.55
-# An item must hold this much of the query's words, or be this close to it in meaning.
-_MIN_COVERAGE = 0.18
-_MIN_COSINE = 0.28
 _MIN_SHARE_OF_BEST = 0.3
 # A summary goes first whatever its score, so it must be nearer to the best.
 _MIN_SHARE_FOR_A_SUMMARY = 0.55
-# In a long query, this many of its rarest words count as all of it.
-_FULL_MATCH_WORDS = 5
-# Word counts in a store of a few items say little, so every store counts as this much larger.
-_PRIOR_ITEMS = 20
 _NEAR_DUPLICATE = 0.9
 # Of what was learned on an unmerged branch, seen from another.
 _WEIGHT_ELSEWHERE = 0.6
@@ -142,26 +136,11 @@ def _hits(
     store: Store, shared: Store | None, query: Query, phrases: list[str], now: datetime
 ) -> Iterator[Hit]:
     reach = max(_CANDIDATES * (5 if query.summary_only else 1), query.limit * 4)
-    bm25 = store.keywords.best(phrases, reach)
-    candidates = set(bm25)
-    closeness: dict[int, tuple[float, int]] = {}
-    if query.meaning:
-        candidates.update(store.vectors.nearest(*query.meaning, reach))
-        closeness = store.vectors.closeness(*query.meaning, candidates)
-    coverage = _coverage(store, phrases, candidates)
-    relevant = [
-        number
-        for number in candidates
-        if coverage[number] >= _MIN_COVERAGE or closeness.get(number, (0,))[0] >= _MIN_COSINE
+    period = period_in(query.text, now.astimezone().date())
+    hits = [
+        Hit(item, relevance * _importance(item) * freshness(item, now), closest_at)
+        for item, relevance, closest_at in matches(store, phrases, query.meaning, period, reach)
     ]
-    best = max(bm25.values(), default=1.0)
-    hits = []
-    for number, item in store.items(relevant).items():
-        keywords = (bm25.get(number, 0.0) / best + coverage[number]) / 2
-        # An item whose vectors are still to come is judged on its words.
-        cosine, closest_at = closeness.get(number, (keywords / 2, None))
-        relevance = _KEYWORD_SHARE * keywords + (1 - _KEYWORD_SHARE) * max(cosine, 0.0)
-        hits.append(Hit(item, relevance * _importance(item) * freshness(item, now), closest_at))
     own = [store, shared] if shared and shared.project != store.project else [store]
     for hit in _with_what_is_newer(own, hits):
         if query.source in ("all", hit.item.source.kind) and (hit.newer or query.admits(hit.item)):
@@ -178,20 +157,6 @@ def _with_what_is_newer(stores: Sequence[Store], hits: Sequence[Hit]) -> Iterato
             yield replace(hit, item=labelled(stores, hit.item), newer=newer, disowned=retired)
         else:
             yield hit
-
-
-def _coverage(store: Store, phrases: list[str], candidates: set[int]) -> dict[int, float]:
-    """The share of the query that each item holds, with rare words counting for more."""
-    size = store.keywords.size() + _PRIOR_ITEMS
-    held = dict.fromkeys(candidates, 0.0)
-    weights = []
-    for phrase in phrases:
-        holders = store.keywords.holding(phrase)
-        weights.append(math.log(1 + size / (len(holders) + 1)))
-        for number in holders & candidates:
-            held[number] += weights[-1]
-    whole = sum(sorted(weights)[-_FULL_MATCH_WORDS:])
-    return {number: min(1.0, weight / whole) for number, weight in held.items()}
 
 
 def _importance(item: Item) -> float:
