@@ -89,7 +89,7 @@ def test_the_parser_keeps_every_field_that_the_reader_asks_for():
         "block": claude_code_fields.Block,
         "details": claude_code_fields.Details,
     }
-    asked = set()
+    asked = {("record", name) for name in claude_code._OWN_FIELDS}
     for node in ast.walk(ast.parse(inspect.getsource(claude_code))):
         match node:
             case ast.Call(ast.Attribute(ast.Name(holder), "get"), [ast.Constant(name), *_]):

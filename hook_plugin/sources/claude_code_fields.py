@@ -31,6 +31,9 @@ class Fields(TypedDict, total=False):
     uuid: Any
     parentUuid: Any
     sessionId: Any
+    leafUuid: Any
+    messageId: Any
+    agentId: Any
     timestamp: Any
     cwd: Any
     gitBranch: Any

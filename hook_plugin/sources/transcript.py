@@ -19,7 +19,7 @@ from hook_plugin.textfile import sniff_encoding
 
 MAX_LINE_BYTES = 32 << 20
 # Lines are long, and the default buffer would take several system calls for each.
-BUFFER_BYTES = 1 << 16
+BUFFER_BYTES = 1 << 20
 _HEAD_RECORDS = 20
 _TURNS_TO_FIND_START = 200
 _SEAL_BYTES = 2048
@@ -40,7 +40,8 @@ class Transcript:
         self._newline = "\n".encode(self._encoding)
         # What choosing a reader has parsed, by where the line lies. Each is handed out once.
         self._parsed: dict[tuple[int, int], dict[str, Any]] = {}
-        self._decoder: msgspec.json.Decoder[Any] = _WHOLE
+        has_plugins = len(hooks().hookmem_transcript_reader.get_hookimpls()) > 1
+        self._decoder: msgspec.json.Decoder[Any] = _WHOLE if has_plugins else _WHAT_WE_READ
         self._reader = self._choose_reader()
         if self._reader is claude_code.read_record:
             self._decoder = _WHAT_WE_READ

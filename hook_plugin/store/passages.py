@@ -192,10 +192,12 @@ def _source(*columns: Any) -> Source:
 
 
 def encode(steps: tuple[Step, ...]) -> str:
+    import msgspec  # here, since hooks only read and would pay for the import
+
     compact = [
         {name: value for name in step.__slots__ if (value := getattr(step, name))} for step in steps
     ]
-    return json.dumps(compact, ensure_ascii=False, separators=(",", ":"))
+    return msgspec.json.encode(compact).decode()
 
 
 def decode(stored: str) -> tuple[Step, ...]:
