@@ -16,6 +16,7 @@ _SOCKET_PATH_BYTES = 103
 _DAEMON_VARIABLES = (
     *(b"HOME", b"PATH", b"LANG", b"XDG_CONFIG_HOME", b"XDG_CACHE_HOME", b"CLAUDE_CONFIG_DIR"),
     *(b"SSL_CERT_FILE", b"SSL_CERT_DIR", b"HTTP_PROXY", b"HTTPS_PROXY", b"ALL_PROXY", b"NO_PROXY"),
+    *(b"SSH_AUTH_SOCK", b"GIT_SSH", b"GIT_SSH_COMMAND"),  # for sync.auto
 )
 _DAEMON_PREFIXES = (b"LC_", b"HF_HUB_", b"HF_HOME", b"HF_ENDPOINT")
 _IMPORT_ROOT = __file__.rsplit("/", 2)[0]

@@ -106,6 +106,8 @@ SETTINGS = {
         [], "a list of folders or globs without `..`, such as [docs, ~/vault]", _is_path_list
     ),
     "git.trunk": _matching(r"\S+", "a branch's name"),
+    "sync.auto": Setting(False, _SWITCH.expected, _SWITCH.accepts),
+    "sync.interval_seconds": _number(300, 1),
     "daemon.idle_seconds": _number(600, 1),
 }
 _GROUPS = {key.partition(".")[0] for key in SETTINGS if "." in key}

@@ -21,5 +21,9 @@ class NoteError(HookmemError):
     """One note cannot be read. The others go on."""
 
 
+class SyncError(HookmemError):
+    """The remote, or a file in it, cannot be used. Local memory is whole."""
+
+
 class ModelUnavailable(HookmemError):
     """The embedding model cannot be had. Everything works from keywords meanwhile."""

@@ -31,6 +31,10 @@ class GitUnavailable(Exception):
     """git is missing or ran out of time, so nothing can be concluded."""
 
 
+def git_program() -> str | None:
+    return shutil.which("git") or shutil.which("git", path=_USUAL_FOLDERS)
+
+
 @dataclass(frozen=True, slots=True)
 class Git:
     folder: Path
@@ -63,7 +67,7 @@ class Git:
         return [(int(seconds), commit) for seconds, commit in map(str.split, listing.splitlines())]
 
     def start(self, *arguments: str, stdin: int = subprocess.PIPE) -> "subprocess.Popen[bytes]":
-        program = shutil.which("git") or shutil.which("git", path=_USUAL_FOLDERS)
+        program = git_program()
         if program is None or self.seconds_left <= 0:
             raise GitUnavailable
         # GIT_DIR and its kin would point git at the caller's repository.

@@ -80,6 +80,16 @@ class Home:
         """What the installer needs to undo its changes."""
         return self.path / "install"
 
+    @property
+    def sync(self) -> Path:
+        """The remote's address, and what git needs for the next sync."""
+        return self.path / "sync"
+
+    @property
+    def sync_scratch(self) -> Path:
+        """Text on its way to or from the remote. Empty between syncs."""
+        return self.sync / "scratch"
+
     def database(self, project_id: str) -> Path:
         return self.projects / project_id / "memory.db"
 

@@ -17,6 +17,7 @@ from hook_plugin.cli import (
     recall,
     serve,
     setup,
+    sync,
     transfer,
     trial,
 )
@@ -65,6 +66,7 @@ app.command()(correct.restore)
 app.command()(forget.forget)
 app.command()(transfer.export)
 app.command("import")(transfer.import_memory)
+app.command()(sync.sync)
 app.command()(learn.consolidate)
 app.command()(health.status)
 app.command()(health.doctor)

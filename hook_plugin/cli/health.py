@@ -5,6 +5,7 @@ from typing import Any
 
 import typer
 
+from hook_plugin.cli import sync
 from hook_plugin.cli.common import JsonOption, ProjectOption, counted, print_json, tilde
 from hook_plugin.home import Home
 from hook_plugin.install.doctor import examine
@@ -40,6 +41,7 @@ def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
         "LLM": _llm_lines(report["llm"]),
         "Embedder": _service_lines(report["embedder"]),
         "Daemon": [_daemon_line(report["daemon"])],
+        "Sync": sync.status_lines(report["sync"]),
         "Queue": [_queue_line(report["queue"])],
         "Transcripts": [_transcripts_line(report["transcripts"])],
         "Stalled": [report["last_error"]] if report["last_error"] else [],

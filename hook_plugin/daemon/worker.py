@@ -13,6 +13,7 @@ from hook_plugin import client
 from hook_plugin.config import SETTINGS, Config
 from hook_plugin.daemon.caller import Caller
 from hook_plugin.daemon.notes import NoteWatch
+from hook_plugin.daemon.syncing import Syncer
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
 from hook_plugin.memory.jobs import drop_abandoned_drafts, waiting_jobs
@@ -32,6 +33,7 @@ _LOOK_AGAIN_SECONDS = (1.5, 5, 20)
 # Several conversations may start at once, and one sweep serves them all.
 _SWEEP_GAP_SECONDS = 2
 _FETCH_GAP_SECONDS = 600
+_SYNC_POLL_SECONDS = 0.05
 _OPEN_DATABASES = 6
 
 log = logging.getLogger(__name__)
@@ -43,6 +45,7 @@ class Worker:
         # Unlike an Event, it may be signalled from a signal handler.
         self._calls: SimpleQueue[None] = SimpleQueue()
         self._caller = Caller(home, on_progress=self.wake)
+        self._syncer = Syncer(home, on_news=self.wake)
         self.notes = NoteWatch(home, self.wake)
         self.pool = Pool(_OPEN_DATABASES)
         self._stopping = False
@@ -88,8 +91,10 @@ class Worker:
                     self.stay()
                 elif not due and time.monotonic() >= self._last_used + self._idle_seconds:
                     self.pool.close()  # or their changes would still be in their journals
-                    self._back_up()
-                    return
+                    if self._syncer.finish():
+                        self._back_up()
+                        return
+                    time.sleep(_SYNC_POLL_SECONDS)
 
     def hand_over(self) -> None:
         """A job may have come just as the socket closed, and found nobody to wake."""
@@ -124,6 +129,7 @@ class Worker:
                     self.wake()  # those captures still need their vectors
                 if any(map(learning.learner.config.calls_a_provider, ("llm", "embedder"))):
                     self._caller.wake()
+                self._syncer.wake(learning.learner.config)
                 problem = " ".join(map(str, learning.stalled))
         except HookmemError as error:
             log.error("%s", error)

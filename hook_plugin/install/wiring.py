@@ -169,7 +169,7 @@ def delete_files(home: Home, purge: bool) -> None:
                 path.unlink()
             else:
                 path.rmdir()
-    folders = [home.run, home.install, home.logs, home.models, home.queue, home.venv]
+    folders = [home.run, home.install, home.logs, home.models, home.queue, home.sync, home.venv]
     if purge:
         folders += [home.projects, home.notes, home.path / "backups"]
         for file in (home.config, home.forgotten, *home.path.glob(f"{home.registry.name}*")):

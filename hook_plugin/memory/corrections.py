@@ -29,9 +29,12 @@ from hook_plugin.records import (
 from hook_plugin.sources.scrub import REDACTED, scrub
 from hook_plugin.sources.wording import MAX_GIVEN_CHARS
 from hook_plugin.store.evidence import evidence_id
+from hook_plugin.store.journal import Journal
 from hook_plugin.store.store import Store
+from hook_plugin.words import gist_of
 
 _MOST_EDITED_FILES = 100
+_RIVALS = 8
 _SALIENCE = {Speaker.USER: 1.0, Speaker.AGREED: 0.9, Speaker.ASSISTANT: 0.8}
 
 
@@ -128,7 +131,13 @@ class Corrections:
             store.evidence.confirm(cell.id, checkout.head())
 
     def _said(self, store: Store, statement: Statement, after: Cell | None) -> Said:
-        said_at = moment_after(after.said_at if after else "")
+        # What another machine said of the matter came first, even if its clock is ahead.
+        heard = (
+            store.cells.alike(gist_of(statement.text).words, _RIVALS)
+            if Journal(store).clock
+            else []
+        )
+        said_at = moment_after(*(cell.said_at for cell in (after, *heard) if cell))
         passage_id = content_id(Origin.REMEMBERED, said_at, statement.text)
         own_id = evidence_id(passage_id, statement.text)
         checkout = self._workspace.place.checkout if store.project != EVERYWHERE else None

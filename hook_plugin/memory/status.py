@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from hook_plugin import __version__, client
+from hook_plugin.config import Config
 from hook_plugin.errors import HookmemError, ModelUnavailable
 from hook_plugin.home import Home
 from hook_plugin.memory.catching_up import catch_up
@@ -16,6 +17,8 @@ from hook_plugin.memory.stalls import last_error
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.providers.embedder import Model
 from hook_plugin.store.registry import Registry
+from hook_plugin.sync import address
+from hook_plugin.sync.state import State
 
 _COUNTED = ("conversations", "passages", "cells", "notes", "commits", "retired", "doubtful")
 
@@ -47,8 +50,21 @@ def status_of(workspace: Workspace) -> dict[str, Any]:
             for each in workspace.own_stores()
             for entry in each.notes.problems()
         ],
+        "sync": sync_status(home, registry),
         "last_error": last_error(home),
         "projects": [project.root for project in registry.projects() if project.root[0] == "/"],
+    }
+
+
+def sync_status(home: Home, registry: Registry) -> dict[str, Any]:
+    remote, state = address.load(home), State.load(registry)
+    return {
+        "remote": remote and address.shown(remote),
+        "machine": state.machine if remote else None,
+        "auto": Config.load(home.config)["sync.auto"],
+        "synced_at": state.synced_at,
+        "error": state.error,
+        "error_at": state.error_at,
     }
 
 

@@ -99,17 +99,52 @@ Record = (
 _PROGRESS = ", ".join(field.name for field in fields(Progress))
 
 
+def passage_record(store: Store, passage_id: str) -> PassageRecord | None:
+    if not (passage := store.passages.get(passage_id)):
+        return None
+    sql = f"SELECT findings, extraction, {_PROGRESS} FROM passages WHERE id = ?"
+    findings, extraction, *progress = store.run(sql, passage_id)[0]
+    return PassageRecord(
+        *(passage.id, passage.said_at, passage.source, passage.parent, passage.steps),
+        *(findings and json.loads(findings), extraction and json.loads(extraction)),
+        Progress(*(bool(each) if isinstance(each, int) else each for each in progress)),  # type: ignore[arg-type]
+    )
+
+
+def write_passage(store: Store, record: PassageRecord) -> None:
+    """In place of the one with its id, if there is one."""
+    source = record.source
+    passage = Passage(record.id, record.said_at, source, record.steps, record.parent)
+    learned = (
+        each and json.dumps(each, ensure_ascii=False)
+        for each in (record.findings, record.extraction)
+    )
+    columns = (
+        "id, parent, said_at, steps, files, kind, path, session, branch, commit_id, findings,"
+        f" extraction, {_PROGRESS}"
+    )
+    values = (
+        *(passage.id, passage.parent, passage.said_at, encode(passage.steps)),
+        *(json.dumps(passage.files), source.kind, source.path, source.session, source.branch),
+        *(source.commit, *learned, *astuple(record.progress)),
+    )
+    places = ", ".join(f"?{number}" for number in range(1, len(values) + 1))
+    store.run(
+        f"INSERT INTO passages ({columns}) VALUES ({places})"
+        f" ON CONFLICT DO UPDATE SET ({columns}) = ({places})",
+        *values,
+    )
+    if source.kind != Origin.REMEMBERED:
+        if source.session and passage.steps:
+            store.passages.note_conversation(passage)
+        store.keywords.put(passage.id, "passage", passage.text)
+
+
 def records_of(store: Store) -> Iterator[Record]:
     """In the order to put them back in. Chunks of notes are left to the notes."""
     for passage_id in store.column("SELECT id FROM passages WHERE kind != 'file' ORDER BY number"):
-        sql = f"SELECT findings, extraction, {_PROGRESS} FROM passages WHERE id = ?"
-        findings, extraction, *progress = store.run(sql, passage_id)[0]
-        if passage := store.passages.get(passage_id):
-            yield PassageRecord(
-                *(passage.id, passage.said_at, passage.source, passage.parent, passage.steps),
-                *(findings and json.loads(findings), extraction and json.loads(extraction)),
-                Progress(*progress),
-            )
+        if record := passage_record(store, passage_id):
+            yield record
     for row in store.run("SELECT evidence, made_at, field, value FROM changes ORDER BY number"):
         yield ChangeRecord(*row)
     yield from (
@@ -179,29 +214,10 @@ class Restoring:
             if source.kind == Origin.CONVERSATION and not progress.sealed:
                 store.passages.extend(record.id, record.steps)
             return
-        passage = Passage(record.id, record.said_at, source, record.steps, record.parent)
         if self._is_merging and not progress.sealed:
             progress = replace(progress, uncompared=True)
-        learned = (
-            each and json.dumps(each, ensure_ascii=False)
-            for each in (record.findings, record.extraction)
-        )
-        values = (
-            *(passage.id, passage.parent, passage.said_at, encode(passage.steps)),
-            *(json.dumps(passage.files), source.kind, source.path, source.session, source.branch),
-            *(source.commit, *learned, *astuple(progress)),
-        )
-        store.run(
-            "INSERT INTO passages (id, parent, said_at, steps, files, kind, path, session, branch,"
-            f" commit_id, findings, extraction, {_PROGRESS})"
-            f" VALUES ({', '.join('?' * len(values))})",
-            *values,
-        )
-        if source.kind != Origin.REMEMBERED and passage.steps:
-            if source.session:
-                store.passages.note_conversation(passage)
-            store.keywords.put(passage.id, "passage", passage.text)
-            self.passages += 1
+        write_passage(store, replace(record, progress=progress))
+        self.passages += source.kind != Origin.REMEMBERED and bool(record.steps)
 
     def _cell(self, record: CellRecord) -> None:
         store = self._store

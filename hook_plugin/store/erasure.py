@@ -53,6 +53,12 @@ class Erasure:
         )
         return "\n".join(atoms)
 
+    def all_words_of(self, passage: Passage) -> str:
+        return f"{passage.text}\n{self.what_was_made_of(passage.id)}"
+
+    def is_sealed(self, passage_id: str) -> bool:
+        return bool(self._store.value("SELECT sealed FROM passages WHERE id = ?", passage_id))
+
     def seal(self, passage: Passage, steps: tuple[Step, ...]) -> None:
         """Leave only these steps. What it says of earlier exchanges, in checksums, stays."""
         rest = replace(passage, steps=steps)
@@ -84,7 +90,7 @@ class Erasure:
             " WHERE evidence.id IN (SELECT value FROM json_each(?))",
             listed,
         )
-        self._dissolve(topics)
+        self.dissolve(topics)
         store.evidence.withdraw(evidence)
         store.run("DELETE FROM changes WHERE evidence IN (SELECT value FROM json_each(?))", listed)
         orphans = [each for each in map(store.cells.get, retired) if each and not each.successor]
@@ -99,7 +105,7 @@ class Erasure:
             if holds_it(hint):
                 store.run("UPDATE evidence SET topic_hint = '' WHERE topic_hint = ?", hint)
         topics = store.run("SELECT id, name || '. ' || summary FROM topics")
-        self._dissolve([topic_id for topic_id, text in topics if holds_it(text)])
+        self.dissolve([topic_id for topic_id, text in topics if holds_it(text)])
         # A plan that waits for approval is part of a reader's state.
         for number, state in store.run("SELECT number, cursor -> 'reader_state' FROM transcripts"):
             if holds_it(
@@ -129,7 +135,7 @@ class Erasure:
         store.replace_backups()
         store.empty_journal()
 
-    def _dissolve(self, topic_ids: Collection[str]) -> None:
+    def dissolve(self, topic_ids: Collection[str]) -> None:
         """Name, summary and centre are made of the cells' words. The cells are filed again."""
         sql = "SELECT number FROM cells WHERE topic IN (SELECT value FROM json_each(?))"
         for number in self._store.column(sql, json.dumps(list(topic_ids))):

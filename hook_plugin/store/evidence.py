@@ -1,7 +1,7 @@
 """Writing cells. Each is derived from its evidence: the times that the same thing was said."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from hook_plugin.records import (
@@ -60,6 +60,9 @@ class Evidence:
         sql = "SELECT id FROM evidence WHERE cell = (SELECT cell FROM evidence WHERE id = ?)"
         return self._db.column(sql, cell_id)
 
+    def get(self, evidence: str) -> Said | None:
+        return next(iter(self._select("id = ?", evidence)), None)
+
     def behind(self, cell_id: str) -> list[Said]:
         return self._select("cell = (SELECT cell FROM evidence WHERE id = ?)", cell_id)
 
@@ -85,7 +88,7 @@ class Evidence:
     def confirm(self, cell_id: str, commit: str) -> None:
         """It holds although the code has changed, so it is anchored afresh at this commit."""
         self._change(cell_id, "confirmed", commit)
-        self._drop_anchors(self._supersession.cell_of(cell_id))
+        self.drop_anchors(self._supersession.cell_of(cell_id))
 
     def reconsider(self, passage_id: str) -> None:
         """After a change to the passage's branch, or to what it reverts or finishes."""
@@ -158,6 +161,30 @@ class Evidence:
         """What people did to a statement follows it to its new id."""
         self._db.run("UPDATE changes SET evidence = ? WHERE evidence = ?", heir, evidence)
 
+    def merge(self, numbers: Iterable[int]) -> int:
+        """Make one cell of these. Gives its number, or 0 if there is none."""
+        kept, *merged = sorted(set(filter(None, numbers))) or [0]
+        for number in merged:
+            self._db.run("UPDATE evidence SET cell = ? WHERE cell = ?", kept, number)
+            self._derive(number)
+        if merged:
+            self._derive(kept)
+        return kept
+
+    def join_repeat(self, said: Said, among: Container[int]) -> None:
+        """For evidence that was stored before these cells were known."""
+        if repeated := self._repeated_by(said, among):
+            self.merge([repeated, self._supersession.cell_of(said.id)])
+
+    def rederive(self, numbers: Iterable[int]) -> None:
+        """After a change to what people did to these cells."""
+        for number in numbers:
+            self._derive(number)
+
+    def drop_anchors(self, number: int) -> None:
+        self._db.run("DELETE FROM anchors WHERE cell = ?", number)
+        self._db.run("UPDATE cells SET anchored = 0 WHERE number = ?", number)
+
     def _change(self, cell_id: str, field: str, value: object) -> None:
         number = self._supersession.cell_of(cell_id)
         last = self._db.value(
@@ -182,13 +209,9 @@ class Evidence:
         found = [cell_of(beside), cell_of(said.id)]
         found += [self._repeated_by(said)] if may_repeat and not any(found) else []
         found += [cell_of(evidence_id(said.passage, text)) for text in said.statement.rewords]
-        kept, *merged = sorted({number for number in found if number}) or [0]
-        for number in merged:
-            self._db.run("UPDATE evidence SET cell = ? WHERE cell = ?", kept, number)
-            self._derive(number)
-        return kept or None
+        return self.merge(found) or None
 
-    def _repeated_by(self, said: Said) -> int:
+    def _repeated_by(self, said: Said, among: Container[int] | None = None) -> int:
         """What was written on purpose is kept in its own words, so only those repeat a cell."""
         text, is_loose = said.statement.text, said.source.kind == Origin.CONVERSATION
         gist = gist_of(text)
@@ -213,7 +236,7 @@ class Evidence:
             None if said.statement.type is CellType.PREFERENCE else branch,
         )
         contradicted = self._supersession.contradicted_by(said.id)
-        for number, wordings in rows:
+        for number, wordings in (row for row in rows if among is None or row[0] in among):
             if number not in contradicted and any(
                 gist.repeats(gist_of(each)) if is_loose else is_same_wording(text, each)
                 for each in json.loads(wordings)
@@ -252,7 +275,7 @@ class Evidence:
         pinned = self._db.value(
             "SELECT value FROM changes JOIN evidence ON evidence.id = changes.evidence"
             " WHERE cell = ? AND field = 'pinned'"
-            " ORDER BY made_at DESC, changes.number DESC LIMIT 1",
+            " ORDER BY made_at DESC, value DESC LIMIT 1",
             number,
         )
         if (text, branch) != (old_text, old_branch):
@@ -268,17 +291,13 @@ class Evidence:
         )
         after = self._db.run(state, number)[0]
         if (after[1], after[3:]) != (old_text, before[3:]):
-            self._drop_anchors(number)
+            self.drop_anchors(number)
         if old_branch and not branch:
             self._topics.refresh(number)
         words = " ".join(dict.fromkeys(gist_of(text).words + gist_of(first.text).words))
         self._db.run("INSERT INTO cell_gists (rowid, words) VALUES (?, ?)", number, words)
         self._keywords.put(first.id, "cell", text)
         self._supersession.settle([number, *self._supersession.rivals(number)])
-
-    def _drop_anchors(self, number: int) -> None:
-        self._db.run("DELETE FROM anchors WHERE cell = ?", number)
-        self._db.run("UPDATE cells SET anchored = 0 WHERE number = ?", number)
 
     def _select(self, condition: str, value: str) -> list[Said]:
         rows = self._db.run(

@@ -66,9 +66,13 @@ def place_named(registry: Registry, name: str | Path) -> Place:
 def identity_of(registry: Registry, project: Project) -> Identity:
     """What another machine can know its repository by. Empty outside git."""
     checkout = _checkout_of(Path(project.root)) if os.path.isdir(project.root) else None
+    return checkout.identity() if checkout else identity_on_record(registry, project)
+
+
+def identity_on_record(registry: Registry, project: Project) -> Identity:
+    """As it was when its checkout was registered. It asks nothing of git."""
     sql = "SELECT remote, root_commit, head FROM checkouts WHERE project = ?"
-    rows = registry.run(sql, project.id)
-    return checkout.identity() if checkout else Identity(*rows[0]) if rows else Identity()
+    return Identity(*next(iter(registry.run(sql, project.id)), ()))
 
 
 def project_like(registry: Registry, root: str, identity: Identity, here: Project) -> Project:
@@ -96,6 +100,30 @@ def project_like(registry: Registry, root: str, identity: Identity, here: Projec
             ),
         )
     return project
+
+
+def is_awaiting_clone(registry: Registry, project: Project) -> bool:
+    """Whether it is a repository that was only ever heard of."""
+    sql = "SELECT max(stamp) = '' FROM checkouts WHERE project = ?"
+    return bool(registry.value(sql, project.id))
+
+
+def clone_of(registry: Registry, identity: Identity) -> Project | None:
+    """The project of a checkout on this machine that is this repository."""
+    for project_id, *ours in registry.run(
+        "SELECT project, remote, root_commit, head FROM checkouts WHERE stamp != ''"
+        " AND (remote = nullif(?1, '') OR root_commit = nullif(?2, '')) ORDER BY remote = ?1 DESC",
+        *(identity.remote, identity.root_commit),
+    ):
+        if _is_same_repository(identity, Identity(*ours), project := registry.project(project_id)):
+            return project
+    return None
+
+
+def drop_project(registry: Registry, project: Project) -> None:
+    with registry.transaction():
+        for table, column in (("checkouts", "project"), ("folders", "project"), ("projects", "id")):
+            registry.run(f"DELETE FROM {table} WHERE {column} = ?", project.id)
 
 
 def _is_same_repository(theirs: Identity, ours: Identity, project: Project) -> bool:

@@ -209,6 +209,8 @@ PROJECT_MIGRATIONS = (
     END;
     """,
     """
+    -- For a search that names a time.
+    CREATE INDEX passages_by_time ON passages (said_at);
     -- For where work on a branch stopped.
     CREATE INDEX passages_by_branch ON passages (coalesce(unmerged, branch), said_at)
         WHERE kind = 'conversation';
@@ -221,6 +223,20 @@ PROJECT_MIGRATIONS = (
         WHERE json_array_length(files) BETWEEN 1 AND 3;
     CREATE INDEX passages_by_third_file ON passages (files ->> 2)
         WHERE json_array_length(files) BETWEEN 1 AND 3;
+    """,
+    """
+    -- For `hookmem sync`, and empty without it. `store/journal.py` explains them.
+    CREATE TABLE sync_edits (number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE);
+    CREATE TABLE sync_arrivals (key TEXT PRIMARY KEY) WITHOUT ROWID;
+    CREATE TABLE sync_files (
+        path TEXT PRIMARY KEY, blob TEXT NOT NULL, outdated INTEGER NOT NULL DEFAULT 0
+    ) WITHOUT ROWID;
+    CREATE TABLE sync_records (
+        key TEXT PRIMARY KEY, clock INTEGER NOT NULL DEFAULT 0, digest TEXT NOT NULL DEFAULT '',
+        file TEXT, label TEXT, lines TEXT
+    );
+    CREATE INDEX sync_records_by_file ON sync_records (file);
+    CREATE INDEX sync_records_by_label ON sync_records (label) WHERE label NOT NULL;
     """,
 )
 
@@ -276,5 +292,9 @@ REGISTRY_MIGRATIONS = (
     """
     -- So that each store's vectors get their sketches.
     UPDATE projects SET settled_for = '' WHERE settled_for IS NOT NULL;
+    """,
+    """
+    -- What `hookmem sync` keeps between runs. `sync/state.py` has the keys.
+    CREATE TABLE sync (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
     """,
 )

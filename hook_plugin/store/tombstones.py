@@ -110,7 +110,7 @@ class Tombstones:
         cleansed = []
         for step in steps:
             grace = _ECHO if step.kind is TurnKind.REPLY else timedelta()
-            phrases = _Phrases(each for each in entries if _by_then(said_at, each.at, grace))
+            phrases = Phrases(each for each in entries if _by_then(said_at, each.at, grace))
             cleansed.append(
                 replace(step, text=without(step.text, phrases.occur_in)) if phrases else step
             )
@@ -129,7 +129,7 @@ def bury(home: Home, entries: Iterable[Tombstone]) -> None:
             os.fsync(stream.fileno())
 
 
-class _Phrases:
+class Phrases:
     def __init__(self, entries: Iterable[Tombstone]) -> None:
         self._by_length: dict[int, set[str]] = defaultdict(set)
         for key in (key for entry in entries for key in entry.phrases):

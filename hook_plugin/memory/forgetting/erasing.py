@@ -17,6 +17,7 @@ from hook_plugin.sources.notes.text import read_text
 from hook_plugin.store import injections
 from hook_plugin.store.erasure import Erasure
 from hook_plugin.store.tombstones import Tombstone, bury, phrase_key, piece_key, session_key
+from hook_plugin.sync.scratch import remove_leftovers
 from hook_plugin.textfile import TextFile, write_atomically
 
 
@@ -60,6 +61,7 @@ def carry_out(workspace: Workspace, plan: Plan) -> Outcome:
         for part in parts:
             outcome.still_in += rewrite_sections(home, registry, part.store.project)
             Erasure(part.store).wipe()
+    remove_leftovers(home)
     affected = {project.id for project in plan.parts}
     injections.erase(home, lambda project: project in affected or EVERYWHERE.id in affected)
     for part in parts:

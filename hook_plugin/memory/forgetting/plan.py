@@ -81,8 +81,8 @@ class Part:
 
 
 class Plan:
-    def __init__(self) -> None:
-        self.wording = Wording()
+    def __init__(self, wording: Wording | None = None) -> None:
+        self.wording = wording or Wording()
         self.parts: dict[Project, Part] = {}
         # Notes of ours that go whole.
         self.files: list[Path] = []
@@ -144,12 +144,14 @@ class Plan:
         return tuple(map(rest, passage.steps))
 
     def add_cell(self, store: Store, cell_id: str, homes: Iterable[Store]) -> None:
+        self.add_evidence(store, store.evidence.behind(cell_id), homes)
+
+    def add_evidence(self, store: Store, evidence: list[Said], homes: Iterable[Store]) -> None:
         """`homes` are the stores that may hold its passages.
 
         Where it was said, each sentence that shares a word with it goes: a reply rewords it.
         """
         part = self.part(store)
-        evidence = store.evidence.behind(cell_id)
         words = {word for said in evidence for word in gist_of(said.statement.text).words}
         for said in evidence:
             part.evidence[said.id] = said
@@ -194,8 +196,7 @@ class Plan:
                     self.add_cell(store, cell.id, [store])
             for passage in erasure.passages():
                 was_said = passage.source.kind in (Origin.CONVERSATION, Origin.COMMIT)
-                text = f"{passage.text}\n{erasure.what_was_made_of(passage.id)}"
-                if was_said and self.wording.is_in(text):
+                if was_said and self.wording.is_in(erasure.all_words_of(passage)):
                     part.trimmed.setdefault(passage.id, set())
 
 

@@ -1,6 +1,6 @@
 """Know a forgotten statement, or some words, wherever they stand."""
 
-from hook_plugin.store.tombstones import words_of
+from hook_plugin.store.tombstones import Phrases, words_of
 from hook_plugin.words import content_words, gist_of, index_text, sentence_pieces, stem
 
 # A shorter statement's words come together by chance, so it must stand word for word.
@@ -8,7 +8,9 @@ _TELLING_WORDS = 4
 
 
 class Wording:
-    def __init__(self) -> None:
+    def __init__(self, by_checksum: Phrases | None = None) -> None:
+        """`by_checksum` has the phrases that another machine forgot."""
+        self._by_checksum = by_checksum
         self.phrases: set[tuple[str, ...]] = set()
         self._gists: set[frozenset[str]] = set()
         self._all_of: set[str] = set()
@@ -29,6 +31,8 @@ class Wording:
         return bool(found) and (found == self._all_of or not every)
 
     def is_in_sentence(self, sentence: str) -> bool:
+        if self._by_checksum and self._by_checksum.occur_in(sentence):
+            return True
         spaced = f" {' '.join(words_of(sentence))} "
         if any(f" {' '.join(phrase)} " in spaced for phrase in self.phrases):
             return True

@@ -115,8 +115,8 @@ def _records(lines: Iterable[str], name: str) -> Iterator[Any]:
             kind = fields["record"]
             if kind == "export" and fields["format"] > FORMAT:
                 raise HookmemError(f"{name} was written by a newer hookmem. Upgrade to import it.")
-            record = adapters[kind].validate_python(fields if kind == "note" else _checked(fields))
-            _check_nested(record)
+            record = adapters[kind].validate_python(fields if kind == "note" else checked(fields))
+            check_nested(record)
         except ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"]))
@@ -126,12 +126,12 @@ def _records(lines: Iterable[str], name: str) -> Iterator[Any]:
         yield record
 
 
-def _checked(value: Any, key: str = "") -> Any:
+def checked(value: Any, key: str = "") -> Any:
     """An export may have been edited, so its text is scrubbed as all other input is."""
     if isinstance(value, dict):
-        return {inner: _checked(each, inner) for inner, each in value.items()}
+        return {inner: checked(each, inner) for inner, each in value.items()}
     if isinstance(value, list):
-        return [_checked(each, key) for each in value]
+        return [checked(each, key) for each in value]
     if key in _TIMES and datetime.fromisoformat(value).tzinfo is None:
         raise ValueError(value)
     if isinstance(value, str):
@@ -141,7 +141,7 @@ def _checked(value: Any, key: str = "") -> Any:
     )
 
 
-def _check_nested(record: Any) -> None:
+def check_nested(record: Any) -> None:
     if isinstance(record, archive.PassageRecord):
         Extraction.from_json(record.extraction)
         if record.findings is not None:

@@ -1,0 +1,280 @@
+"""One attempt at a sync, on the remote as it was just fetched.
+
+A machine pushes only on top of all that it has read. So the pushes are in one order, which the
+records' clocks count, and no wall clock decides between two versions.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from hook_plugin.errors import HookmemError, SyncError
+from hook_plugin.learn.learner import Learner
+from hook_plugin.learn.notes.scanning import scan
+from hook_plugin.learn.notes.shelf import Shelf
+from hook_plugin.memory.sections import retract_from_sections, rewrite_sections
+from hook_plugin.memory.syncing import files, notes
+from hook_plugin.memory.syncing.comparing import compare_with_arrivals
+from hook_plugin.memory.syncing.forgetting import Forgetting
+from hook_plugin.memory.syncing.outgoing import Outgoing, files_to_rewrite, note_as_sent
+from hook_plugin.memory.syncing.projects import Projects
+from hook_plugin.memory.syncing.share import Share, names_of, version_of
+from hook_plugin.memory.workspace import Workspace
+from hook_plugin.records import EVERYWHERE, Project, content_id
+from hook_plugin.store.journal import Journal
+from hook_plugin.store.places import Place, identity_on_record, is_awaiting_clone
+from hook_plugin.sync.remote import PushLost, Remote
+from hook_plugin.sync.state import State
+
+
+@dataclass(slots=True)
+class Report:
+    remote: str
+    machine: str = ""
+    # Records. One statement is a few: its passage, its evidence and its topic.
+    sent: int = 0
+    received: int = 0
+    # Projects that changed here, and those of them that wait for a clone.
+    projects: list[str] = field(default_factory=list)
+    without_clone: list[str] = field(default_factory=list)
+    # This machine's own damaged files, which it wrote again.
+    repaired: list[str] = field(default_factory=list)
+
+
+class Exchange:
+    """A project that fails is neither received nor sent, and holds up no other: see `problems`."""
+
+    def __init__(
+        self, learner: Learner, remote: Remote, state: State, report: Report, starts_over: bool
+    ) -> None:
+        """`starts_over` replaces the branch with one commit of what this machine has."""
+        self.problems: list[str] = []
+        self._learner = learner
+        self._stores = learner.stores
+        self._home, self._registry = learner.stores.home, learner.stores.registry
+        self._remote = remote
+        self._state = state
+        self._report = report
+        self._starts_over = starts_over
+        self._projects = Projects(self._home, self._registry, state)
+        self._failed: set[str] = set()
+        self._excluded: list[Project] = []
+
+    def receive(self) -> None:
+        self._state.claim_a_name(self._home, self._remote.files)
+        self._report.machine = self._state.machine
+        while True:
+            contents = self._unread()
+            self._meet_projects(contents)
+            paths = self._paths()
+            for project in self._taking_part():
+                with self._apart(project):
+                    own = {each: contents[each] for each in paths[project.id] if each in contents}
+                    self._receive(project, own)
+            if not self._attach_clones():
+                break
+        for project in self._taking_part():
+            with self._apart(project):
+                self._reconcile(project)
+
+    def send(self) -> None:
+        remote, state, paths = self._remote, self._state, self._paths()
+        parts: dict[Project, Outgoing] = {}
+        removed: set[str] = set()
+        introduced = {}
+        for project in filter(self._stores.exists, self._taking_part()):
+            with self._apart(project), self._share(project) as share:
+                doomed = self._replaced(share, paths[project.id])
+                header = partial(self._projects.header, project)
+                part = Outgoing(remote, f"{state.machine}/{project.id}", header)
+                introduced[project.id] = self._introduction(project)
+                was_told = state.introduced.get(project.id, introduced[project.id])
+                part.gather(share, even_if_empty=was_told != introduced[project.id])
+                parts[project] = part
+                removed |= doomed
+        added = {path: blob for part in parts.values() for path, blob in part.added.items()}
+        if self._starts_over:
+            removed.update(paths[""])
+        if added or removed or self._starts_over:
+            # First, so that after a crash these files are known for ours.
+            state.offered = [*state.offered, *added]
+            state.written = [*state.written, *added]
+            state.save(self._registry)
+            remote.push(added, removed, f"Sync {state.machine}", not self._starts_over)
+        for project, part in parts.items():
+            with self._apart(project), self._stores.unit():
+                part.conclude(self._stores.of(project))
+                self._report.sent += part.changes
+        state.introduced |= introduced
+        state.written = [path for path in dict.fromkeys(state.written) if path in remote.files]
+        state.offered = state.offered if self.problems else []
+
+    def _unread(self) -> dict[str, bytes]:
+        """All are looked at before any is used, in case one is of a newer format."""
+        paths = self._paths()
+        wanted = paths[""]
+        for project in self._taking_part():
+            with self._apart(project), self._stores.unit():
+                has_store = self._stores.exists(project)
+                read = Journal(self._stores.of(project)).files() if has_store else {}
+                listed = self._remote.files
+                wanted += (
+                    each for each in paths[project.id] if read.get(each) != listed[each].blob
+                )
+        if (contents := self._remote.read(wanted)) is None:
+            tip = self._remote.tip
+            self._remote.fetch_whole()
+            if tip != self._remote.tip or (contents := self._remote.read(wanted)) is None:
+                raise PushLost("The remote changed while it was read. Run `hookmem sync` again.")
+        for content in contents.values():
+            files.require_known_format(content)
+        return contents
+
+    def _meet_projects(self, contents: dict[str, bytes]) -> None:
+        for path, content in contents.items():
+            try:
+                self._projects.meet(path.split("/")[1], files.header_of(path, content))
+            except files.Damaged as damage:
+                if not self._projects.known_as(path.split("/")[1]) and not self._starts_over:
+                    self.problems.append(str(self._damage(path, damage)))
+        self._state.save(self._registry)
+
+    def _receive(self, project: Project, contents: dict[str, bytes]) -> None:
+        shelf = Shelf.of(self._home, self._registry, project)
+        list(scan(self._home, self._registry, shelf, [shelf.ours.top]))
+        retract_from_sections(self._home, self._registry, project)
+        if not contents:
+            return
+        lines = dict(self._parsed(shelf, contents))
+        blobs = {path: entry.blob for path, entry in self._remote.files.items()}
+        with self._share(project) as share:
+            for path in set(lines).intersection(self._state.offered):
+                versions = {each.key: version_of(each, path) for each in lines.pop(path)}
+                with share.store.transaction():
+                    note_as_sent(share.journal, path, blobs[path], versions)
+                    share.journal.mark(versions)
+            if lines and (news := share.receive(lines, blobs)):
+                self._report.received += news
+                self._report.projects = sorted({*self._report.projects, project.root})
+                if is_awaiting_clone(self._registry, project):
+                    self._report.without_clone.append(project.root)
+
+    def _parsed(
+        self, shelf: Shelf, contents: dict[str, bytes]
+    ) -> Iterator[tuple[str, list[files.Line]]]:
+        for path, content in contents.items():
+            try:
+                files.header_of(path, content)
+                lines = files.lines_of(content)
+                names = names_of("note", (each.key for each in lines))
+                if not all(notes.path_of(shelf, name) for name in names):
+                    raise files.Damaged(
+                        "it names a note outside the notes folder, or behind a link"
+                    )
+            except files.Damaged as damage:
+                if path in self._state.written:
+                    self._report.repaired = sorted({*self._report.repaired, path})
+                elif not self._starts_over:
+                    raise self._damage(path, damage) from None
+            else:
+                yield path, lines
+
+    def _reconcile(self, project: Project) -> None:
+        if not self._stores.exists(project):
+            return
+        with self._share(project) as share:
+            with share.store.transaction():
+                share.journal.drop_files(set(share.journal.files()) - self._remote.files.keys())
+            has_arrivals, forgetting = bool(share.journal.arrivals()), Forgetting(share)
+        if forgetting.is_needed:
+            with Workspace(self._home, lambda _: Place(project, Path(project.root))) as workspace:
+                forgetting.carry_out(workspace)
+        if has_arrivals:
+            with self._share(project) as share:
+                compare_with_arrivals(share, self._learner)
+            rewrite_sections(self._home, self._registry, project)
+
+    def _attach_clones(self) -> bool:
+        for project in self._taking_part():
+            if clone := self._projects.clone_for(project):
+                with self._share(project) as share:
+                    has_unsent = bool(list(share.unsent()))
+                if not has_unsent:
+                    self._projects.give_up(project, clone)
+                    waiting = self._report.without_clone
+                    self._report.without_clone = [each for each in waiting if each != project.root]
+                    self._report.projects = sorted(set(self._report.projects) - {project.root})
+                    return True
+        return False
+
+    def _replaced(self, share: Share, paths: list[str]) -> set[str]:
+        """What they hold that still stands is sent again."""
+        own = [path for path in paths if path.startswith(f"{self._state.machine}/")]
+        doomed = set(paths) if self._starts_over else files_to_rewrite(share, own)
+        doomed.update(path for path in own if path in self._report.repaired)
+        share.resend(doomed)
+        return doomed
+
+    def _introduction(self, project: Project) -> str:
+        """When it changes, the others may recognise a project that they took for another."""
+        remote = identity_on_record(self._registry, project).remote
+        return content_id(remote, *self._projects.other_ids(project))
+
+    def _paths(self) -> dict[str, list[str]]:
+        """By the id of the project here, which is empty for one that has not been met."""
+        folders: dict[str, list[str]] = defaultdict(list)
+        for found in filter(None, map(files.PATH.fullmatch, self._remote.files)):
+            folders[found["project"]].append(found[0])
+        paths: dict[str, list[str]] = defaultdict(list)
+        for remote_id, own in folders.items():
+            project = self._projects.known_as(remote_id)
+            paths[project.id if project else ""] += own
+        return paths
+
+    def _taking_part(self) -> list[Project]:
+        met = filter(None, map(self._projects.known_as, self._state.projects))
+        noted = (
+            self._registry.project(each.parent.name) for each in self._home.projects.glob("*/notes")
+        )
+        every = dict.fromkeys([EVERYWHERE, *self._registry.projects(), *met, *noted])
+        self._excluded = [
+            each for each in every if each.root and self._learner.config.excludes_project(each)
+        ]
+        return [
+            each
+            for each in every
+            if each.root and each not in self._excluded and each.id not in self._failed
+        ]
+
+    @contextmanager
+    def _share(self, project: Project) -> Iterator[Share]:
+        stores = self._stores
+        # A preference for all projects may have been stated in one that is excluded by now.
+        private = list(filter(stores.exists, self._excluded)) if project == EVERYWHERE else []
+
+        def is_withheld(passage_id: str) -> bool:
+            return any(stores.of(each).passages.origin(passage_id) for each in private)
+
+        with stores.unit():
+            yield Share(stores, project, is_withheld)
+
+    @contextmanager
+    def _apart(self, project: Project) -> Iterator[None]:
+        try:
+            yield
+        except HookmemError as error:
+            if self._starts_over:
+                raise
+            self._failed.add(project.id)
+            self.problems.append(str(error))
+
+    def _damage(self, path: str, damage: files.Damaged) -> SyncError:
+        return SyncError(
+            f"{path} in {self._remote.name} is damaged: {damage}. Its project was not synced, and "
+            f"your memory is whole. Run `hookmem sync` on machine {path.partition('/')[0]}, which "
+            "writes the file again. If that machine is gone, run `hookmem sync --clear-history` "
+            "on the one that synced last."
+        )

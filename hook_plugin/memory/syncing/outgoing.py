@@ -1,0 +1,75 @@
+"""One store's part of a commit: new files, and which of its own files they take the place of."""
+
+from collections.abc import Callable, Collection, Mapping
+from functools import cache
+
+from hook_plugin.memory.syncing.files import Header, encode, file_of
+from hook_plugin.memory.syncing.share import Share, version_of
+from hook_plugin.store.journal import Journal, Version
+from hook_plugin.store.store import Store
+from hook_plugin.sync.remote import Remote
+
+_FILE_BYTES = 1 << 20
+# Each sync adds a file. Past so many with so few records, they are rewritten as one.
+_SMALL_FILES = 32
+_FEW_RECORDS = 200
+
+
+class Outgoing:
+    """Nothing counts as sent until `conclude`."""
+
+    def __init__(self, remote: Remote, folder: str, header: Callable[[], Header]) -> None:
+        self.added: dict[str, str] = {}
+        self.changes = 0
+        self._remote = remote
+        self._folder = folder
+        self._header = cache(header)
+        self._versions: dict[str, dict[str, Version]] = {}
+        self._marks: list[int] = []
+
+    def gather(self, share: Share, even_if_empty: bool) -> None:
+        lines: list[bytes] = []
+        versions: dict[str, Version] = {}
+        size = 0
+        for each in share.unsent():
+            lines.append(encode(each.line))
+            versions[each.line.key] = version_of(each.line, "")
+            self._marks.append(each.mark)
+            self.changes += each.is_changed
+            if (size := size + len(lines[-1])) > _FILE_BYTES:
+                self._add(lines, versions)
+                lines, versions, size = [], {}, 0
+        if lines or (even_if_empty and not self.added):
+            self._add(lines, versions)
+
+    def conclude(self, store: Store) -> None:
+        journal = Journal(store)
+        with store.transaction():
+            for path, versions in self._versions.items():
+                note_as_sent(journal, path, self.added[path], versions)
+            journal.unmark(self._marks)
+            journal.drop_arrivals(journal.arrivals())
+            journal.set_must_clean(False)
+
+    def _add(self, lines: list[bytes], versions: dict[str, Version]) -> None:
+        name, content = file_of(self._header(), lines)
+        self.added[path := f"{self._folder}/{name}"] = self._remote.store(content)
+        self._versions[path] = versions
+
+
+def note_as_sent(journal: Journal, path: str, blob: str, versions: Mapping[str, Version]) -> None:
+    for key, version in versions.items():
+        label = journal.version(key).label or version.label
+        journal.record(key, version._replace(file=path, label=label))
+    journal.add_file(path, blob, max((each.clock for each in versions.values()), default=0))
+
+
+def files_to_rewrite(share: Share, own: Collection[str]) -> set[str]:
+    """After a forgetting, all that hold a replaced version, since that may have the text."""
+    journal = share.journal
+    small = {path for path in own if not journal.holds_more_than(path, _FEW_RECORDS)}
+    doomed = small if len(small) > _SMALL_FILES else set()
+    if journal.must_clean or share.unsent_tombstones():
+        changed = {journal.version(each.line.key).file for each in share.unsent()}
+        doomed |= changed.union(journal.outdated_files()).intersection(own)  # type: ignore[arg-type]
+    return doomed
