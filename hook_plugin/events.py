@@ -1,6 +1,7 @@
 """The hook events that need an answer. The daemon and a courier without one both come here."""
 
 import json
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -39,7 +40,13 @@ class Event:
         value: Any = self._fields
         for name in names:
             value = value.get(name) if isinstance(value, dict) else None
-        return value.replace("\0", "") if isinstance(value, str) else ""
+        if not isinstance(value, str):
+            return ""
+        try:
+            os.fsencode(value)
+        except UnicodeEncodeError:
+            value = value.encode(errors="replace").decode()
+        return str(value.replace("\0", ""))
 
 
 def answer(name: str, home: str, payload: bytes, pool: Pool | None = None) -> bytes:

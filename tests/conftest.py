@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from hook_plugin import HookmemError, Memory
+from hook_plugin import HookmemError, Memory, events
 from hook_plugin.config import set_value
 from hook_plugin.home import Home
 from hook_plugin.learn import metered
@@ -21,6 +21,7 @@ from hook_plugin.memory.indexing import Indexing
 from hook_plugin.memory.session import greet
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.providers.embedder import DEFAULT_MODEL, Model
+from hook_plugin.store.pool import Pool
 from hook_plugin.store.registry import Registry
 from tests import replies
 from tests.conversations import Conversation
@@ -138,6 +139,19 @@ class Machine:
         """What SessionStart does, in this process."""
         with Workspace.at(self.home, project or self.repo) as workspace:
             return greet(workspace)
+
+    def event(self, name, session="now", project=None, **fields):
+        """What a hook adds to a conversation, answered in this process as the daemon would."""
+        fields |= {"session_id": session, "cwd": str(project or self.repo)}
+        reply = events.answer(name, str(self.home.path), json.dumps(fields).encode(), Pool())
+        return json.loads(reply or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    def prompt(self, text, **options):
+        return self.event("UserPromptSubmit", prompt=text, **options)
+
+    def read(self, file, **options):
+        given = {"file_path": str(options.get("project", self.repo) / file)}
+        return self.event("PostToolUse", tool_name="Read", tool_input=given, **options)
 
     def topics(self):
         with Memory.open(self.repo) as memory:

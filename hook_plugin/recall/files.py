@@ -24,7 +24,7 @@ def recall_for_file(store: Store, path: str, known: Known, max_chars: int) -> Re
     room = max_chars - len(heading)
     lines: dict[str, Line] = {}
     for cell in _cells_for(store, path):
-        if cell.id in lines or cell.is_retired or cell.elsewhere or known.has(cell):
+        if cell.id in lines or cell.is_retired or cell.elsewhere or known.has(store, cell):
             continue
         if len((line := Line.of_cell(cell)).text) < room:
             lines[cell.id] = line

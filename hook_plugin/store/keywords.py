@@ -38,7 +38,7 @@ class Keywords:
     def best(self, phrases: Iterable[str], limit: int) -> dict[int, float]:
         """BM25 scores of the items that hold any of the phrases. Higher is better."""
         query = " OR ".join(map(quoted, phrases))
-        sql = "SELECT rowid, -rank FROM item_words(?) ORDER BY rank LIMIT ?"
+        sql = "SELECT rowid, -bm25(item_words) FROM item_words(?) ORDER BY 2 DESC LIMIT ?"
         return dict(self._db.run(sql, query, limit)) if query else {}
 
     def best_passages(self, phrases: Iterable[str], limit: int, after: str = "") -> list[str]:
@@ -55,9 +55,6 @@ class Keywords:
             if query and self._db.value(any_at_all)
             else []
         )
-
-    def holding(self, phrase: str) -> set[int]:
-        return set(self._db.column("SELECT rowid FROM item_words(?)", quoted(phrase)))
 
     def rows(self, numbers: Iterable[int]) -> list[tuple[int, str, str, str]]:
         return self._db.run(

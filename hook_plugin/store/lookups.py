@@ -8,6 +8,7 @@ from hook_plugin.store.keywords import quoted
 
 _SAMPLE = 100
 _MOST_CELLS = 100
+_LONG_TURN_SECONDS = 3600
 # As the indexes have it.
 _FEW_FILES = "json_array_length(files) BETWEEN 1 AND 3"
 
@@ -65,13 +66,22 @@ class Lookups:
             cell_id,
         )
 
-    def is_in_transcript(self, path: str, passage_id: str) -> bool:
+    def transcript_holds(self, path: str, passage_ids: Iterable[str]) -> bool:
         """A resumed or forked conversation holds passages that name another as theirs."""
         sql = (
             "SELECT 1 FROM transcripts JOIN thread ON number = transcript"
-            " WHERE path = ? AND passage = ?"
+            " WHERE path = ? AND passage IN (SELECT value FROM json_each(?))"
         )
-        return bool(self._db.value(sql, path, passage_id))
+        return bool(self._db.value(sql, path, json.dumps(list(passage_ids))))
+
+    def was_running_commands(self, session: str, at: str) -> bool:
+        """If so, a commit of that time is most likely its own."""
+        sql = (
+            "SELECT unixepoch(?2) - unixepoch(said_at) < ?3 AND EXISTS"
+            "  (SELECT 1 FROM json_each(steps) WHERE value ->> 'kind' = 'command')"
+            " FROM passages WHERE session = ?1 AND said_at <= ?2 ORDER BY said_at DESC LIMIT 1"
+        )
+        return bool(self._db.value(sql, session, at, _LONG_TURN_SECONDS))
 
     def was_reverted(self, passage_id: str) -> bool:
         sql = (

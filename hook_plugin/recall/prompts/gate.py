@@ -1,17 +1,18 @@
 """Whether a match is worth a conversation's attention.
 
 The score is the log-odds of its being welcome, less what precision asks for, so 0 is the bar. No
-part of it is relative to the best match or to the size of the store. The weights are rounded from
-a logistic regression on the projects in `benchmarks/projects/`.
+part of it is relative to the best match or to the size of the store. The weights began as a
+logistic regression on `benchmarks/projects/`. Run the benchmarks of recall after any change.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import sqrt
 
 # The weight of words below which a prompt is too general to need anything, as "run the tests" is.
-SPECIFIC = 12
+_SPECIFIC = 12
 _PER_WEIGHT_SHORT = 0.4
-_ELSEWHERE = 1.0
+_COMMON_WEIGHT = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,11 +20,14 @@ class Evidence:
     """How near a match is to the prompt. Words are counted by their weight."""
 
     cosine: float | None
-    shared: float
+    shared: Sequence[float]
     asked: float
     # What the third best of the other matches shares: in a project, some words are everywhere.
     crowd: float
-    elsewhere: bool = False
+    # It was said on another branch.
+    is_elsewhere: bool = False
+    # The conversation's own exchanges are nearer, so the prompt goes on with work in hand.
+    is_outdone: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +45,15 @@ OF_A_CELL = Substance(0.9, has_cell=True)
 
 
 def score(evidence: Evidence, substance: Substance) -> float:
-    shared, crowd = sqrt(evidence.shared), sqrt(evidence.crowd)
-    share = evidence.shared / max(evidence.asked, 1)
+    shared, crowd = sum(evidence.shared), sqrt(evidence.crowd)
+    share = shared / max(evidence.asked, 1)
+    rare = sum(max(weight - _COMMON_WEIGHT, 0) for weight in evidence.shared)
     if evidence.cosine is None:
-        nearness = 1.45 * shared - 0.8 * crowd + 2 * share - 6.9
+        nearness = 1.45 * sqrt(shared) + 0.03 * rare - 0.8 * crowd + 2 * share - 7.7
     else:
-        nearness = 13 * evidence.cosine + 0.4 * shared - 0.45 * crowd + share - 8.9
-    settled = 1.3 * substance.laid_down + 1.2 * substance.has_cell - 4 * substance.asking
-    vague = _PER_WEIGHT_SHORT * max(SPECIFIC - evidence.asked, 0)
-    return nearness + settled - vague - _ELSEWHERE * evidence.elsewhere
+        # The cosine already tells what the commoner words would.
+        words = 0.6 * sqrt(rare) + 0.07 * rare - 0.3 * crowd + 0.5 * share
+        nearness = 13 * evidence.cosine + words - 9.6
+    settled = 1.8 * substance.laid_down + 1.1 * substance.has_cell - 4 * substance.asking
+    vague = _PER_WEIGHT_SHORT * max(_SPECIFIC - evidence.asked, 0)
+    return nearness + settled - vague - evidence.is_elsewhere - evidence.is_outdone

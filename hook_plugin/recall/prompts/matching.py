@@ -28,6 +28,8 @@ class Match:
     # None while it has no vector, or the prompt has none.
     cosine: float | None
     words: Sequence[Term]
+    # Whether one of the conversation's own exchanges is nearer in meaning.
+    is_outdone: bool = False
 
     @property
     def matter(self) -> str:
@@ -43,11 +45,13 @@ def matches(
     meaning: Meaning | None,
     known: Known,
 ) -> list[Match]:
-    found = [
-        match
-        for store, ranked in by_words.items()
-        for match in grouped(store, _near(store, ranked, meaning, known), terms)
-    ]
+    found: list[Match] = []
+    for store, ranked in by_words.items():
+        cosines, own = _near(store, ranked, meaning, known)
+        found += (
+            replace(match, is_outdone=own > (match.cosine or 0))
+            for match in grouped(store, cosines, terms)
+        )
     return [_with_its_cells(match, found) for match in found]
 
 
@@ -71,12 +75,13 @@ def best_by_words(store: Store, terms: Sequence[Term]) -> dict[int, float]:
 
 def _near(
     store: Store, by_words: Mapping[int, float], meaning: Meaning | None, known: Known
-) -> dict[int, float | None]:
-    """The items that are worth reading, with their cosines."""
+) -> tuple[dict[int, float | None], float]:
+    """The items that are worth reading with their cosines, and the conversation's own best."""
     by_meaning = store.vectors.roughly_nearest(*meaning, _BY_MEANING) if meaning else []
     origins = store.lookups.origins({*by_words, *by_meaning})
     numbers = [number for number, origin in origins.items() if not known.said_itself(*origin)]
-    closeness = store.vectors.closeness(*meaning, numbers) if meaning else {}
+    closeness = store.vectors.closeness(*meaning, origins) if meaning else {}
+    own = max((closeness[each][0] for each in closeness.keys() - set(numbers)), default=0)
     best = max(by_words.values(), default=1.0)
 
     def promise(number: int) -> float:
@@ -86,7 +91,7 @@ def _near(
         return 0.4 * words + closeness.get(number, (0.5 * words,))[0] + 0.2 * is_written
 
     kept = sorted(numbers, key=promise, reverse=True)[:_READ]
-    return {number: closeness[number][0] if number in closeness else None for number in kept}
+    return {number: closeness[number][0] if number in closeness else None for number in kept}, own
 
 
 def _group_of(item: Item) -> object:

@@ -80,7 +80,8 @@ def _of_the_person(own: Exchange, earlier: Exchange | None) -> Iterator[Said]:
     for step in own.steps:
         if step.kind is TurnKind.ANSWER:
             question, _, answer = step.text[:_SENTENCE_CHARS].partition("\n")
-            yield answer, _answering(question), 0.9
+            if answer.strip():
+                yield answer, _answering(question), 0.9
         elif step.kind is TurnKind.PLAN:
             yield from ((text, PLAN, _sureness(text)) for text in _statements_in(step))
         elif step.kind is TurnKind.REJECTION:

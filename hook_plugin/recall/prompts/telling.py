@@ -1,8 +1,7 @@
 """Put a match into lines: what it settled, after whatever has replaced any of that."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
 from itertools import groupby
 
 from hook_plugin.recall.brief import dated_line, defused
@@ -11,12 +10,12 @@ from hook_plugin.recall.known import Known, mark_of, passage_mark
 from hook_plugin.recall.prompts import excerpt
 from hook_plugin.recall.prompts.gate import OF_A_CELL, Substance
 from hook_plugin.recall.prompts.sayings import Saying, said_in, written_in
+from hook_plugin.recall.prompts.sifting import SAYS_IT, still_to_tell
 from hook_plugin.recall.prompts.subject import Exchange, follow_subject
 from hook_plugin.recall.prompts.terms import Term
 from hook_plugin.recall.recalled import Line, remark_on, size_of
 from hook_plugin.recall.search import states
 from hook_plugin.records import Cell, Item, Origin, Passage, Status, TurnKind
-from hook_plugin.sources.steps import utc_time
 from hook_plugin.store.store import Store
 from hook_plugin.words import gist_of
 
@@ -25,9 +24,6 @@ _BEFORE, _AFTER = 4, 10
 _FRAME_CHARS = 70
 _SUCCESSOR_CHARS = 550
 _PROMPT_CHARS = 600
-# The share of a statement's words that a text must hold to be saying it.
-_SAYS_IT = 0.7
-_LAST_TIME = "9999"
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,56 +55,81 @@ class Teller:
         if cell.status is Status.DONE:
             return Telling()
         ahead = list(self._successors(store, [cell], _SUCCESSOR_CHARS))
-        own = [] if cell.is_retired or self.known.has(cell) else [Line.of_cell(cell)]
-        lines = ahead + own if own else [line for line in ahead if not self.known.has(line.item)]
+        is_told = self.known.has(store, cell) or self._had_its_chance(store, cell)
+        own = [] if cell.is_retired or is_told else [Line.of_cell(cell)]
+        lines = (
+            ahead + own if own else [line for line in ahead if not self.known.has(store, line.item)]
+        )
         is_known = not lines and bool(ahead or not cell.is_retired)
         return Telling(lines, OF_A_CELL, is_known)
 
     def _passage(self, store: Store, item: Item, room: int, with_successors: bool) -> Telling:
-        if self.known.was_given(item) or self._is_in_the_transcript(store, item):
+        if self.known.has(store, item):
             return Telling(substance=OF_A_CELL, is_known=True)
-        if item.source.kind == Origin.COMMIT and store.lookups.was_reverted(item.id):
-            return Telling()
         passages, sayings = self._sayings(store, item)
         ids = [passage.id for passage in passages]
         cells = {cell: each for each in self.stores for cell in each.cells.in_passage(*ids)}
-        ahead = []
-        if with_successors:
-            challenged = {each for one in self.stores for each in one.supersession.challenged(ids)}
-            ahead = [
-                *self._successors(store, [*filter(None, map(store.item, challenged))], room // 3)
-            ]
-        if not any(cell.is_retired or cell.corrected_at for cell in cells):
-            ahead = [line for line in ahead if line.item.id not in {*ids, *(c.id for c in cells)}]
-        had = [cell.text for cell in cells if self.known.was_given(cell)]
-        sayings = _still_to_tell(sayings, cells, [*had, *(line.item.text for line in ahead)])
+        ahead = self._ahead_of(store, ids, cells, room // 3) if with_successors else []
+        had = [cell.text for cell in cells if self._was_given(cell)]
+        sayings = still_to_tell(sayings, cells, [*had, *(line.item.text for line in ahead)])
+        # A commit's cell stands for its whole message.
+        if item.source.kind == Origin.COMMIT and cells and all(cell.is_retired for cell in cells):
+            sayings = []
 
-        room -= size_of(ahead) + _FRAME_CHARS
-        if item.source.kind == Origin.CONVERSATION:
-            kept = excerpt.of_a_conversation(sayings, room)
-        else:
-            asked = {root for term in self.terms for root in term.roots}
-            kept = excerpt.of_a_message(sayings, room, asked)
-        if not kept:
-            news = [line for line in ahead if not self.known.has(line.item)]
+        item = replace(item, doubt=next((cell.doubt for cell in cells if cell.doubt), None))
+        if not (kept := self._fitting(item, sayings, room - size_of(ahead))):
+            news = [line for line in ahead if not self.known.has(store, line.item)]
             return Telling(news, OF_A_CELL, is_known=not news and bool(had or ahead))
-        doubt = next((cell.doubt for cell in cells if cell.doubt), None)
-        line = _line(replace(item, doubt=doubt), kept)
-        stated = (cell for cell in cells if states(gist_of(line.item.text), cell.text, _SAYS_IT))
+        line = _line(item, kept)
+        stated = (cell for cell in cells if states(gist_of(line.item.text), cell.text, SAYS_IT))
         line = replace(line, marks=(*map(passage_mark, ids), *map(mark_of, stated)))
         has_cell = any(not (cell.is_retired or cell.text in had) for cell in cells)
         return Telling([*ahead, line], _substance(passages, kept, has_cell))
 
-    def _is_in_the_transcript(self, store: Store, item: Item) -> bool:
-        known = self.known
-        is_recent = known.transcript and item.said_at > known.compacted_at
-        return bool(is_recent and store.lookups.is_in_transcript(known.transcript, item.id))
+    def _fitting(self, item: Item, sayings: Sequence[Saying], room: int) -> list[Saying]:
+        """Labels take room too, so it may take a second try."""
+        asked = {root for term in self.terms for root in term.roots}
+        for_words = room - _FRAME_CHARS
+        while True:
+            if item.source.kind == Origin.CONVERSATION:
+                kept = excerpt.of_a_conversation(sayings, for_words)
+            else:
+                kept = excerpt.of_a_message(sayings, for_words, asked)
+            if not kept or (excess := size_of([_line(item, kept)]) - room) <= 0:
+                return kept
+            for_words -= max(excess, _FRAME_CHARS)
+
+    def _ahead_of(
+        self, store: Store, passage_ids: Sequence[str], cells: Collection[Cell], room: int
+    ) -> list[Line]:
+        challenged = {
+            at for each in self.stores for at in each.supersession.challenged(passage_ids)
+        }
+        lines = list(self._successors(store, [*filter(None, map(store.item, challenged))], room))
+        if any(cell.is_retired or cell.corrected_at for cell in cells):
+            return lines
+        # Where one statement only may have replaced another, their order in the excerpt tells.
+        own = {*passage_ids, *(cell.id for cell in cells)}
+        return [line for line in lines if line.item.id not in own]
+
+    def _had_its_chance(self, store: Store, cell: Cell) -> bool:
+        """An excerpt of its passage was given, with or without it."""
+        marks = map(passage_mark, store.lookups.passages_of(cell.id))
+        is_as_said = not (cell.doubt or cell.corrected_at)
+        return is_as_said and any(mark in self.known.given for mark in marks)
+
+    def _was_given(self, cell: Cell) -> bool:
+        is_instructed = not cell.doubt and self.known.is_instructed(cell.text)
+        return is_instructed or self.known.was_given(cell)
 
     def _sayings(self, store: Store, item: Item) -> tuple[list[Passage], list[Saying]]:
         ids = store.lookups.around(item.id, _BEFORE, _AFTER)
         passages = [*filter(None, map(store.passages.get, ids))]
+        if item.id not in (each.id for each in passages) or store.lookups.was_reverted(item.id):
+            return passages, []
         if item.source.kind != Origin.CONVERSATION:
-            return passages, [each for passage in passages for each in written_in(passage)]
+            written = written_in(passages[0])
+            return passages, [each for each in written if not self.known.is_instructed(each.text)]
         exchanges = list(map(Exchange, passages))
         follow_subject(exchanges, [each.id for each in passages].index(item.id), self.terms)
         return [each.passage for each in exchanges if each.nearness], said_in(exchanges)
@@ -123,49 +144,15 @@ class Teller:
                 yield Line.of_cell(item)
 
 
-def _still_to_tell(
-    sayings: Sequence[Saying], cells: Mapping[Cell, Store], told: Sequence[str]
-) -> list[Saying]:
-    """Without what was retired or told. What made a cell is surely worth telling."""
-    if not cells and not told:
-        return list(sayings)
-    outdated = [each for cell, store in cells.items() for each in _outdated(store, cell)]
-    current = [gist_of(cell.text) for cell in cells if not cell.is_retired]
-    kept = []
-    for saying in sayings:
-        text, said_at = saying.text, saying.passage.said_at
-        if any(said_at <= until and states(gist_of(text), old) for old, until in outdated):
-            continue
-        if not any(states(gist_of(each), text, _SAYS_IT) for each in told):
-            made_a_cell = any(states(each, text, _SAYS_IT) for each in current)
-            kept.append(replace(saying, value=(1 + saying.value) / 2) if made_a_cell else saying)
-    return kept
-
-
-def _outdated(store: Store, cell: Cell) -> list[tuple[str, str]]:
-    """Its wordings that no longer hold, each with the last time at which it was meant."""
-    if not cell.is_retired and not cell.corrected_at:
-        return []
-    successor = store.item(cell.successor) if cell.successor else None
-    until = _LAST_TIME
-    if successor:
-        just_before = datetime.fromisoformat(successor.said_at) - timedelta(seconds=1)
-        until = max(cell.said_at, utc_time(just_before.isoformat()) or "")
-    wordings = {cell.text, *(said.text for said in store.cells.evidence(cell.id))}
-    return [(text, until) for text in wordings if cell.is_retired or text != cell.text]
-
-
 def _substance(passages: Sequence[Passage], kept: Sequence[Saying], has_cell: bool) -> Substance:
     later = (step for passage in passages[1:] for step in passage.steps[:1])
     questions = sum(
         step.kind is TurnKind.PROMPT and "?" in step.text[:_PROMPT_CHARS] for step in later
     )
-    return Substance(
-        laid_down=max((each.value for each in kept if not each.is_claudes), default=0),
-        # Someone took the trouble to write a note.
-        has_cell=has_cell or passages[0].source.kind == Origin.FILE,
-        asking=questions / len(passages),
-    )
+    laid_down = max((each.value for each in kept if not each.is_claudes), default=0)
+    if passages[0].source.kind == Origin.FILE:  # someone took the trouble to write it down
+        return OF_A_CELL if has_cell else Substance(laid_down, has_cell=True)
+    return Substance(laid_down, has_cell, questions / len(passages))
 
 
 def _line(item: Item, sayings: Sequence[Saying]) -> Line:

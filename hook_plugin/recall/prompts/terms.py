@@ -17,6 +17,8 @@ _SENTENCES = 12
 _RAREST = 1 / 400
 # Word counts in a store of a few items say little, so every store counts as this much larger.
 _PRIOR_ITEMS = 30
+# What is looked for may itself stand in a passage, a cell and a summary.
+_OWN_ITEMS = 3
 # Words that lie further apart are not about one thing.
 _WINDOW_CHARS = 2000
 _MAX_PLACES = 8
@@ -61,8 +63,7 @@ def terms_of(prompt: str, stores: Sequence[Store]) -> list[Term]:
     terms = []
     for roots, (chance, phrase) in chosen:
         count = min(holders[word] for word in phrase.split())
-        # Less one, for the very item that is looked for.
-        weight = -math.log(min(1.0, max(chance, (count - 1) / size, _RAREST)))
+        weight = -math.log(min(1.0, max(chance, (count - _OWN_ITEMS) / size, _RAREST)))
         terms.append(Term(phrase, roots, weight, count))
     return sorted(terms, key=lambda term: term.weight, reverse=True)
 
