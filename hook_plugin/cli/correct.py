@@ -20,6 +20,7 @@ from hook_plugin.cli.common import (
 )
 from hook_plugin.errors import HookmemError
 from hook_plugin.memory.facade import Memory
+from hook_plugin.project import Checkout
 from hook_plugin.records import Cell, CellType
 from hook_plugin.textfile import TextFile
 
@@ -97,6 +98,20 @@ def restore(
     """Make a retired or doubtful cell current again."""
     with Memory.open(project) as memory:
         _print(memory.restore(item_id), as_json)
+
+
+def share(item_id: IdArgument, project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Write a cell or a topic into the repository, for your team."""
+    with Memory.open(project) as memory:
+        path = memory.share(item_id)
+    checkout = Checkout.holding(path.parent)
+    is_ignored = bool(checkout and checkout.ignored(path))
+    if as_json:
+        print_json({"path": str(path), "ignored": is_ignored})
+        return
+    print(f"It is in {tilde(path)}. Review and commit that file, and teammates get it on pull.")
+    if is_ignored:
+        print("git ignores that file. Add it with `git add -f`, or change the rule that hides it.")
 
 
 def _print(cell: Cell, as_json: bool) -> None:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 from hook_plugin import client
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
-from hook_plugin.memory import recalling
+from hook_plugin.memory import recalling, sharing
 from hook_plugin.memory.catching_up import catch_up, follow_up
 from hook_plugin.memory.code import follow_here
 from hook_plugin.memory.corrections import Corrections, cell_text
@@ -233,6 +234,11 @@ class Memory:
     def restore(self, item_id: str) -> Cell:
         """Make a retired or doubtful cell current again. What replaced it stays current too."""
         return self._shown(self._corrections.restore(*self._find_cell(item_id, "restored")))
+
+    def share(self, item_id: str) -> Path:
+        """Write a cell or a topic into the repository's notes. Gives the file, to be committed."""
+        catch_up(self._workspace)
+        return sharing.share(self._workspace, item_id)
 
     def write_note(
         self, content: str, name: str | None = None, *, everywhere: bool = False

@@ -138,7 +138,7 @@ class Evidence:
             *(said.id, *what, *where),
         )
         hint = self._db.value("SELECT topic_hint FROM evidence WHERE id = ?", said.id) or ""
-        if statement.topic_hint != hint:
+        if statement.topic_hint not in (hint, self._topics.name_for_cell(number)):
             self._topics.remove(number)
         self._db.run(
             "INSERT OR REPLACE INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

@@ -79,6 +79,12 @@ class Topics:
         topic_id: str | None = self._db.value("SELECT topic FROM cells WHERE number = ?", number)
         return topic_id
 
+    def name_for_cell(self, number: int) -> str | None:
+        name: str | None = self._db.value(
+            "SELECT name FROM topics WHERE id = ?", self.of_cell(number)
+        )
+        return name
+
     def members(self, topic_id: str) -> dict[str, str]:
         """The texts of its cells by id, retired ones too, oldest first."""
         sql = "SELECT id, text FROM cells WHERE topic = ? ORDER BY said_at, id"

@@ -8,6 +8,7 @@ from hook_plugin.learn.notes.shelf import NoteFile
 from hook_plugin.records import CellType, Passage, Said, Source, Speaker, Statement, content_id
 from hook_plugin.sources import wording
 from hook_plugin.sources.notes.parsing import Block, Parsed
+from hook_plugin.sources.notes.shared import type_under
 from hook_plugin.sources.prose import sentences_of
 from hook_plugin.store.notes import Candidate
 from hook_plugin.words import content_words
@@ -28,21 +29,25 @@ def candidates_in(note: NoteFile, parsed: Parsed, said_at: str) -> Iterator[list
     for chunk in parsed.chunks:
         found = []
         blocks = chunk.blocks
+        kind = type_under(chunk.trail) if front.shared else None
         if front.pinned and not blocks and content_words(chunk.body):
             blocks = (Block(chunk.body, chunk.lines, is_item=False),)
         for block in (each for each in blocks if not each.text.startswith(_DONE_TASK)):
             is_task = block.text.startswith(_OPEN_TASK)
-            for words in _statements(block.text.removeprefix(_OPEN_TASK), front.pinned):
-                heading = _heading(chunk.trail, words)
+            text = block.text.removeprefix(_OPEN_TASK)
+            whole = [wording.shortened(text, wording.MAX_GIVEN_CHARS)]
+            for words in whole if front.shared else _statements(text, front.pinned):
+                heading = "" if kind else _heading(chunk.trail, words)
                 own_id = content_id("note", str(note.is_ours), note.name, heading, words)
                 if own_id not in seen:
                     found.append(
                         Candidate(
                             *(own_id, heading, words, block.lines, said_at, note.is_for_memory),
                             is_certain=front.pinned
+                            or front.shared
                             or (front.type is not None and not seen)
                             or (is_task and note.is_for_memory),
-                            type=CellType.TASK if is_task else front.type,
+                            type=CellType.TASK if is_task else kind or front.type,
                             topic=front.topic,
                             pinned=front.pinned,
                         )

@@ -14,6 +14,8 @@ from hook_plugin.sources.steps import utc_time
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 # Within this, the file's own time is the more exact.
 _SLACK_SECONDS = 2 * 86_400
+# git cuts a time to whole seconds, which could date a note before what it answers.
+_ROUNDING_SECONDS = 2
 
 
 def changed_at(notes: Sequence[NoteFile]) -> dict[Path, float]:
@@ -25,7 +27,8 @@ def changed_at(notes: Sequence[NoteFile]) -> dict[Path, float]:
             by_checkout[checkout].append(note.path)
     for checkout, paths in by_checkout.items():
         for path, committed in checkout.committed_at(paths).items():
-            times[path] = min(times[path], committed)
+            if times[path] - committed > _ROUNDING_SECONDS:
+                times[path] = committed
     return times
 
 

@@ -108,6 +108,7 @@ class Indexer:
             note = reading.note
             said_at = dating.said_at(changed_at, note.name, parsed.front.date, not past.chunks)
             also = " ".join([note.path.stem, parsed.front.topic, *parsed.front.tags])
+            statements: list[Candidate] = []
             for chunk, candidates in _chunks_of(note, parsed, said_at, also):
                 kept.add(chunk.id)
                 dates = self._elsewhere.dates
@@ -118,6 +119,9 @@ class Indexer:
                 if self._store.notes.put_chunk(chunk, candidates, also):
                     for candidate in candidates:
                         self._carry_over(chunk, candidate, past)
+                statements += candidates
+            if parsed.front.shared:
+                self._replace_the_original(past, statements)
         self._drop_chunks([chunk for chunk in past.chunks if chunk not in kept])
 
     def _carry_over(self, chunk: Passage, candidate: Candidate, past: Past) -> None:
@@ -129,6 +133,16 @@ class Indexer:
             if before and before.id != said.id:
                 self._store.evidence.hand_over(before.id, said.id)
             self._store.evidence.put(said, beside=before.id if before else "")
+
+    def _replace_the_original(self, past: Past, statements: Sequence[Candidate]) -> None:
+        """Whoever shared a statement still has it as they said it, when a teammate rewrites it."""
+        new = [each for each in statements if each.text not in past.dates]
+        gone = past.evidence.keys() - {each.text for each in statements}
+        if len(new) == len(gone) == 1:
+            old = past.evidence[gone.pop()]
+            for said in self._store.evidence.behind(old.id):
+                if said.source.kind != Origin.FILE:
+                    self._store.supersession.add_conflict(new[0].id, said.id, sure=True)
 
     def _drop_chunks(self, chunks: Sequence[str]) -> None:
         for chunk in chunks:

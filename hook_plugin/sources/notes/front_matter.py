@@ -41,6 +41,8 @@ class FrontMatter:
     tags: tuple[str, ...] = ()
     pinned: bool = False
     date: str | None = None
+    # Each paragraph and list item is one statement, as `hookmem share` writes them.
+    shared: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,6 +135,7 @@ def _front_matter(fields: dict[str, yaml.Node]) -> FrontMatter:
         topic=_label(fields.get("topic")),
         tags=tuple(dict.fromkeys(filter(None, labels)))[:_MAX_TAGS],
         pinned=_label(fields.get("pinned")).lower() in _YES,
+        shared=_label(fields.get("shared")).lower() in _YES,
         date=utc_time(_label(fields.get("date"))),
     )
 
