@@ -47,7 +47,8 @@ class Past:
         return self._git("rev-parse", "HEAD")
 
     def learn(self) -> None:
-        hookmem("index", self._transcripts)
+        if self._transcripts.exists():
+            hookmem("index", self._transcripts)
         hookmem("index", "--project", self.project)
 
     def _next_day(self) -> str:

@@ -9,7 +9,10 @@ from hook_plugin.sources.prose import typed_lines
 _HEAD_CHARS = 1500
 _TAIL_CHARS = 500
 _MAX_CHARS = 200_000
-_SCHEME = re.compile(r"\bhttps?://(?:www\.)?")
+# The start of an address or an absolute path says whose machine it is, not what is asked.
+_WHEREABOUTS = re.compile(
+    r"(?:\bhttps?:/|(?<![\w./:])~?)(?:/[^/\s]{1,80}){1,20}/(?=[^/\s]+/[^/\s]+(?!\S))|\bhttps?://"
+)
 _SLASH_COMMAND = re.compile(r"\s*(?:/[\w:-]+(?:\s|$)|<command-(?:name|message)>)")
 
 
@@ -22,7 +25,7 @@ def persons_part(prompt: str) -> str:
     record = {"type": "user", "message": {"content": _ends(prompt, _MAX_CHARS, _TAIL_CHARS)}}
     text = "".join(turn.text for turn in read_record(record, {}) or ())
     text = _ends(text, _HEAD_CHARS, _TAIL_CHARS).encode(errors="replace").decode()
-    text = _SCHEME.sub("", text)
+    text = _WHEREABOUTS.sub("", text)
     if "\n" not in text:
         return text
     typed = typed_lines(text)

@@ -26,7 +26,7 @@ class Evidence:
     crowd: float
     # It was said on another branch.
     is_elsewhere: bool = False
-    # The conversation's own exchanges are nearer, so the prompt goes on with work in hand.
+    # The conversation's own exchanges are as near, so the prompt goes on with work in hand.
     is_outdone: bool = False
 
 

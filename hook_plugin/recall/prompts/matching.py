@@ -15,6 +15,7 @@ _BY_WORDS = 24
 _BY_MEANING = 32
 _READ = 16
 _LENT_BY_A_CELL = 0.06
+_ABOUT_AS_NEAR = 0.1
 # The keyword index is asked only for as many of the rarest words as this many entries hold.
 _MOST_ENTRIES = 1200
 
@@ -28,7 +29,7 @@ class Match:
     # None while it has no vector, or the prompt has none.
     cosine: float | None
     words: Sequence[Term]
-    # Whether one of the conversation's own exchanges is nearer in meaning.
+    # Whether one of the conversation's own exchanges is about as near in meaning.
     is_outdone: bool = False
 
     @property
@@ -49,7 +50,7 @@ def matches(
     for store, ranked in by_words.items():
         cosines, own = _near(store, ranked, meaning, known)
         found += (
-            replace(match, is_outdone=own > (match.cosine or 0))
+            replace(match, is_outdone=own > max((match.cosine or 0) - _ABOUT_AS_NEAR, 0))
             for match in grouped(store, cosines, terms)
         )
     return [_with_its_cells(match, found) for match in found]

@@ -48,7 +48,7 @@ class Saying:
 
     @property
     def is_claudes(self) -> bool:
-        return self.said_by in (CLAUDE, CONCLUSION)
+        return self.said_by in (CLAUDE, CONCLUSION, PLAN)
 
 
 def said_in(exchanges: Sequence[Exchange]) -> list[Saying]:
