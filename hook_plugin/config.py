@@ -107,7 +107,7 @@ SETTINGS = {
     ),
     "git.trunk": _matching(r"\S+", "a branch's name"),
     "sync.auto": Setting(False, _SWITCH.expected, _SWITCH.accepts),
-    "sync.interval_seconds": _number(300, 1),
+    "sync.interval_seconds": _number(300, 1, 86_400),
     "daemon.idle_seconds": _number(600, 1),
 }
 _GROUPS = {key.partition(".")[0] for key in SETTINGS if "." in key}

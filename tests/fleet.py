@@ -3,10 +3,13 @@
 import os
 import random
 import subprocess
+import tempfile
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 from unittest import mock
+
+import pytest
 
 from hook_plugin import Memory, records
 from hook_plugin.config import set_value
@@ -22,6 +25,7 @@ from tests.conftest import git, make_repository
 from tests.conversations import Conversation
 
 ORIGIN = "https://example.com/me/shop.git"
+_MOST_ROUNDS = 3
 SUBJECTS = ("invoices", "uploads", "sessions", "reports")
 
 
@@ -92,7 +96,7 @@ class Computer:
                 (c.id, c.text, c.type, c.status, c.successor or "", c.pinned, c.said_at, c.topic)
                 for c in self.cells()
             ),
-            "notes": {name: path.read_text() for name, path in self.notes().items()},
+            "notes": {name: path.read_text().rstrip() for name, path in self.notes().items()},
             **{
                 query: [(hit.id, hit.text) for hit in self.do("search", query, history=True)]
                 for query in queries
@@ -141,6 +145,11 @@ def settle(*computers):
         computer.sync()
 
 
+def hand_on(sender, receiver):
+    sender.sync()
+    receiver.sync()
+
+
 class Story:
     """Each statement has a word of its own, by which it is looked for at the end."""
 
@@ -170,14 +179,16 @@ class Story:
     def check(self):
         computers = self.random.sample(self.computers, 3)
         settle(*computers)
-        # One that learns of a forgetting may have more to erase, and others must hear of that.
-        settle(*computers)
-        reports = [each.sync() for each in computers]
-        assert not any(each.sent or each.received for each in reports), reports
         first, *others = (each.view(*SUBJECTS) for each in computers)
         for view in others:
             for key in first:
                 assert view[key] == first[key], (key, view[key], first[key])
+        # The last to hear of a forgetting may have had more to erase, from the others' files too.
+        for _ in range(_MOST_ROUNDS):
+            if not any(report.sent or report.received for report in [c.sync() for c in computers]):
+                break
+        else:
+            raise AssertionError("they never come to rest")
         stored, remote = [each.stored_bytes() for each in computers], self.fleet.current_text()
         for word in self.forgotten:
             assert word not in remote, word
@@ -295,3 +306,25 @@ class Story:
     def _cell(self, computer, retired=None):
         cells = [each for each in computer.cells() if retired in (None, each.is_retired)]
         return self.random.choice(sorted(cells, key=lambda each: each.text)) if cells else None
+
+
+@pytest.fixture
+def fleet(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "HOOKMEM_", "XDG_")) or name == "CLAUDE_CONFIG_DIR":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    # In memory if it can be, since most of a small sync's time is spent waiting for the disk.
+    memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else tmp_path
+    with tempfile.TemporaryDirectory(dir=memory) as folder:
+        yield Fleet(Path(folder).resolve())
+
+
+@pytest.fixture
+def a(fleet):
+    return fleet.add("a")
+
+
+@pytest.fixture
+def b(fleet):
+    return fleet.add("b")

@@ -98,7 +98,7 @@ class Evidence:
         reverted = self._db.column(
             "WITH RECURSIVE chain (id) AS (VALUES (?) UNION"
             " SELECT reverted FROM reverts JOIN chain ON passage = id)"
-            " SELECT cell FROM chain JOIN evidence ON passage = chain.id",
+            " SELECT cell FROM chain CROSS JOIN evidence ON passage = chain.id",
             passage_id,
         )
         self._supersession.settle(reverted)

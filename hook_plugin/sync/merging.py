@@ -16,7 +16,7 @@ from hook_plugin.sources.scrub import REDACTED, scrub_document
 def shareable(text: str) -> str:
     """Without secrets and private parts. Empty if nothing else is there."""
     scrubbed = scrub_document(text)
-    return scrubbed if scrubbed.strip() else ""
+    return scrubbed.removesuffix("\n") + "\n" if scrubbed.strip() else ""
 
 
 def checksums(text: str) -> list[str]:
@@ -54,8 +54,7 @@ def merge(base: Sequence[str], ours: str, theirs: str) -> str:
         if at not in dropped or must_stay:
             merged.append(line)
     merged += added[len(raw)]
-    ending = "\n" if (theirs or ours).endswith("\n") else ""
-    return "\n".join(merged) + ending if any(map(str.strip, merged)) else ""
+    return "\n".join(merged) + "\n" if any(map(str.strip, merged)) else ""
 
 
 def _lines(text: str) -> list[str]:

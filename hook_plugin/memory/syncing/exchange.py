@@ -227,7 +227,8 @@ class Exchange:
         """By the id of the project here, which is empty for one that has not been met."""
         folders: dict[str, list[str]] = defaultdict(list)
         for found in filter(None, map(files.PATH.fullmatch, self._remote.files)):
-            folders[found["project"]].append(found[0])
+            if self._remote.files[found[0]].mode.startswith("100"):  # not a link or a submodule
+                folders[found["project"]].append(found[0])
         paths: dict[str, list[str]] = defaultdict(list)
         for remote_id, own in folders.items():
             project = self._projects.known_as(remote_id)

@@ -64,7 +64,7 @@ class _Case:
         self._named = Tombstones(self.tombstones)
         # While both machines had it, either may have quoted it, whatever its clock said.
         self._timeless = Tombstones(
-            replace(each, at=_END_OF_TIME) if _was_shared(share, each) else each
+            replace(each, at=_END_OF_TIME) if share.was_shared(each) else each
             for each in self.tombstones
         )
         labels = {journal.version(f"evidence:{each}").label for each in self._named.ids}
@@ -90,10 +90,6 @@ class _Case:
         for said in sorted(evidence, key=lambda each: each.corrects):
             if said.source.kind != Origin.FILE and self._goes(store, said, part.evidence):
                 plan.add_evidence(store, [said], _homes(workspace, store, said))
-            elif said.source.kind == Origin.FILE and self._quotes(
-                store, said.said_at, said.statement.text
-            ):
-                plan.add_evidence(store, [said], [])
 
     def _goes(self, store: Store, said: Said, going: Collection[str]) -> bool:
         if self._named.cover(store.project, Passage(said.id, said.said_at, said.source, ())):
@@ -107,11 +103,6 @@ class _Case:
     def _quotes(self, store: Store, said_at: str, text: str) -> bool:
         steps = (Step(TurnKind.PROMPT, text),)
         return self._timeless.cleansed(store.project, said_at, steps) != steps
-
-
-def _was_shared(share: Share, tombstone: Tombstone) -> bool:
-    """Evidence has a label here only if this machine had it."""
-    return any(share.journal.version(f"evidence:{each}").label for each in tombstone.ids)
 
 
 def _homes(workspace: Workspace, store: Store, said: Said) -> list[Store]:

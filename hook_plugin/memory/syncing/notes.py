@@ -1,7 +1,10 @@
 """The notes in hookmem's home, as records: each is its text, without secrets."""
 
+import math
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from hook_plugin.errors import HookmemError, NoteError, SyncError
@@ -33,42 +36,63 @@ def text_to_share(shelf: Shelf, name: str) -> str | Absence | None:
         return STAYS_HOME  # `status` names it
 
 
+@dataclass(frozen=True, slots=True)
+class Forgotten:
+    """One side's tombstones, which the other side had not heard of."""
+
+    tombstones: Sequence[Tombstone]
+    # Those of what both had. Their phrases go whenever they were written.
+    shared: Sequence[Tombstone]
+
+    def cut_from(self, text: str, name: str, written_at: float, rewritten: str = "") -> str:
+        """`rewritten` is the forgetting side's note. What that has, it has written again since."""
+        if not self.tombstones:
+            return text
+        later = (
+            each
+            for each in self.tombstones
+            if datetime.fromisoformat(each.at).timestamp() >= written_at
+        )
+        ids, phrases = Tombstones(self.tombstones).ids, Phrases([*self.shared, *later])
+        again = {piece.strip() for line in rewritten.split("\n") for piece in pieces_of(line)}
+
+        def is_forgotten(_: int, piece: str) -> bool:
+            is_named = piece_key(name, piece) in ids or phrases.occur_in(piece)
+            return is_named and piece.strip() not in again
+
+        return cut(text, is_forgotten, keep_lines=False)
+
+
 def take_in(
     path: Path,
     name: str,
     base: Sequence[str],
-    theirs: str,
-    forgotten_here: Sequence[Tombstone],
-    forgotten_there: Sequence[Tombstone],
+    theirs: str | None,
+    here: Forgotten,
+    there: Forgotten,
 ) -> None:
-    """Each side loses what the other has forgotten, unless the other wrote it again since."""
+    """With None for `theirs`, the note only loses what was forgotten there."""
     try:
         before = _text(path)
-        ours = _without(before, name, forgotten_there, theirs)
-        merged = merge(base, ours, _without(theirs, name, forgotten_here, before))
-        if merged and merged != before:
+        written_at = path.stat().st_mtime if before else math.inf
+        after = there.cut_from(before, name, written_at, theirs or "")
+        if theirs is not None:
+            after = merge(base, after, here.cut_from(theirs, name, math.inf, before))
+        if after == before:
+            return
+        if _text(path) != before:
+            raise NoteError("it was saved just now")
+        if after.strip():
             make_private_folder(path.parent)
-            write_atomically(path, merged.encode())
-        elif before and not merged:
+            write_atomically(path, after.encode())
+        else:
             path.unlink()
     except (NoteError, OSError) as error:
         raise SyncError(
             f"{path} cannot take another machine's changes: "
-            f"{getattr(error, 'strerror', None) or error}. Rename or mend it, then sync again."
+            f"{getattr(error, 'strerror', None) or error}. It was left as it is. Put that right, "
+            "or rename the note, then run `hookmem sync` again."
         ) from None
-
-
-def _without(text: str, name: str, tombstones: Sequence[Tombstone], rewritten: str) -> str:
-    if not tombstones:
-        return text
-    ids, phrases = Tombstones(tombstones).ids, Phrases(tombstones)
-    again = {piece.strip() for line in rewritten.split("\n") for piece in pieces_of(line)}
-
-    def is_forgotten(_: int, piece: str) -> bool:
-        is_named = piece_key(name, piece) in ids or phrases.occur_in(piece)
-        return is_named and piece.strip() not in again
-
-    return cut(text, is_forgotten, keep_lines=False)
 
 
 def _text(path: Path) -> str:

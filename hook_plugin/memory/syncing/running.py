@@ -49,9 +49,11 @@ def sync(
                 if new_address:
                     addresses.save(home, new_address)
                 report = _exchange(home, registry, state, remote, tip, clear_history, progress)
-        except HookmemError as error:
+        except Exception as error:  # a bug in the daemon's sync must show in `status` too
             if address == addresses.load(home):
-                state.error, state.error_at = str(error), moment_after()
+                is_explained = isinstance(error, HookmemError | OSError)
+                state.error = str(error) if is_explained else f"{type(error).__name__} in hookmem"
+                state.error_at = moment_after()
                 state.save(registry)
             raise
         state.synced_at, state.error, state.error_at = moment_after(), None, None

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from hook_plugin.learn.notes.scanning import scan
@@ -104,7 +105,7 @@ class Share:
                 if is_news:
                     news[kind][name], bases[key] = line.value, (ours.lines or "").split()
         stores.registry.mark(self.project, settled_for="")
-        self._take_in_files(news, bases, latest)
+        self._take_in_files(news, bases, latest, unsent)
         with store.transaction():
             Receiving(self.replica, unsent).put(news, versions)
             journal.mark(bases)
@@ -115,8 +116,16 @@ class Share:
                 journal.add_file(path, blobs[path], max((each.clock for each in lines), default=0))
         return len(bases)
 
+    def was_shared(self, tombstone: Tombstone) -> bool:
+        """Evidence has a label here only if this machine had it."""
+        return any(self.journal.version(f"evidence:{each}").label for each in tombstone.ids)
+
     def _take_in_files(
-        self, news: dict[str, dict[str, Any]], bases: dict[str, list[str]], told: Iterable[str]
+        self,
+        news: Mapping[str, Mapping[str, Any]],
+        bases: Mapping[str, list[str]],
+        told: Collection[str],
+        unsent: Collection[str],
     ) -> None:
         """Tombstones and notes. If the records do not follow, doing this again is harmless."""
         home, known = self._stores.home, self.tombstones()
@@ -124,10 +133,20 @@ class Share:
         new = (each for each in theirs if f"forgotten:{name_of(each)}" not in known)
         ours = [each for key, each in self.unsent_tombstones().items() if key not in told]
         bury(home, (replace(each, project=self.project.id) for each in new))
+        here, there = (
+            notes.Forgotten(side, list(filter(self.was_shared, side))) for side in (ours, theirs)
+        )
+        texts: dict[str, str | None] = dict.fromkeys(names_of("note", unsent) if theirs else ())
+        texts |= {name: text or "" for name, text in news["note"].items()}
         paths = []
-        for name, text in news["note"].items():
+        for name, text in texts.items():
             if path := notes.path_of(self.shelf, name):
-                notes.take_in(path, name, bases[f"note:{name}"], text or "", ours, theirs)
+                notes.take_in(path, name, bases.get(f"note:{name}", []), text, here, there)
+                paths.append(path)
+        # Notes that are not ours are read again, without what was forgotten.
+        for path in map(Path, self.store.notes.under() if theirs else ()):
+            if not self.shelf.ours.holds(path):
+                self.store.notes.outdate(str(path))
                 paths.append(path)
         list(scan(home, self._stores.registry, self.shelf, paths))
 
