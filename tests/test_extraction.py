@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hook_plugin.learn.markdown import reply_sentences
 from hook_plugin.sources import wording
-from hook_plugin.sources.prose import reply_sentences, sentences_of, typed_lines
+from hook_plugin.sources.prose import sentences_of, typed_lines
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
 from tests.conversations import REJECTED

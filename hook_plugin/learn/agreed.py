@@ -3,10 +3,11 @@
 import re
 
 from hook_plugin.learn.classifier import Judge
+from hook_plugin.learn.markdown import markdown_blocks
 from hook_plugin.learn.stated import LASTING
 from hook_plugin.records import CellType, Speaker, Statement
 from hook_plugin.sources import wording
-from hook_plugin.sources.prose import markdown_blocks, sentences_of
+from hook_plugin.sources.prose import sentences_of
 from hook_plugin.words import content_words
 
 _PLAN_SENTENCES = 40

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from hook_plugin.learn.alignment import aligned
 from hook_plugin.learn.cues import announces_a_change, has_cue
 from hook_plugin.learn.findings import Findings
+from hook_plugin.learn.markdown import reply_sentences
 from hook_plugin.learn.pairs import PairJudge
 from hook_plugin.records import (
     Cell,
@@ -23,7 +24,7 @@ from hook_plugin.records import (
     TurnKind,
     may_retire,
 )
-from hook_plugin.sources.prose import reply_sentences, sentences_of, typed_lines
+from hook_plugin.sources.prose import sentences_of, typed_lines
 from hook_plugin.store.evidence import evidence_id
 from hook_plugin.store.store import Store
 from hook_plugin.words import STOP_WORDS, content_words, gist_of, split_words

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from hook_plugin.learn.classifier import Judge, Verdict
+from hook_plugin.learn.markdown import reply_sentences
 from hook_plugin.records import CellType, Speaker, Statement, Step, TurnKind
 from hook_plugin.sources import wording
-from hook_plugin.sources.prose import reply_sentences
 from hook_plugin.words import gist_of
 
 _IS_CAUSE = 0.7

@@ -3,10 +3,10 @@
 import re
 
 from hook_plugin.learn.classifier import Judge
+from hook_plugin.learn.markdown import reply_sentences
 from hook_plugin.learn.stated import Sentence, reacts_with
 from hook_plugin.records import CellType, Speaker, Statement
 from hook_plugin.sources import wording
-from hook_plugin.sources.prose import reply_sentences
 from hook_plugin.words import content_words, gist_of
 
 _IS_PROPOSAL = 0.7

@@ -12,7 +12,7 @@ from typing import Any, Self
 from hook_plugin import client
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
-from hook_plugin.memory import recalling, sharing
+from hook_plugin.memory import recalling
 from hook_plugin.memory.catching_up import catch_up, follow_up
 from hook_plugin.memory.code import follow_here
 from hook_plugin.memory.corrections import Corrections, cell_text
@@ -237,8 +237,10 @@ class Memory:
 
     def share(self, item_id: str) -> Path:
         """Write a cell or a topic into the repository's notes. Gives the file, to be committed."""
+        from hook_plugin.memory.sharing import share  # the markdown parser is slow to import
+
         catch_up(self._workspace)
-        return sharing.share(self._workspace, item_id)
+        return share(self._workspace, item_id)
 
     def write_note(
         self, content: str, name: str | None = None, *, everywhere: bool = False

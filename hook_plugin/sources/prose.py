@@ -4,14 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-
 # Past this length a message is more likely pasted than typed.
 _LONG_MESSAGE = 1000
 _LONG_LINE = 4000
 
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 _SENTENCE_END = re.compile(
     r"`[^`]*`|\b(?i:e\.g|i\.e|vs|etc|cf|incl|approx|z\.b)\.|\.\.\.|"
     r"(?P<end>[.!?]+[\"')”]?\s+|[。！？]\s*)"
@@ -85,25 +81,6 @@ def typed_lines(message: str) -> list[str]:
     return [line.strip() for line in cleaned if line.strip()]
 
 
-def markdown_blocks(markdown: str) -> Iterator[tuple[str, str]]:
-    """Each `heading`, `paragraph` and list `item` as plain text. Code and tables are left out."""
-    lists = 0
-    tokens = _MARKDOWN.parse(markdown)
-    for opening, token in zip([None, *tokens], tokens, strict=False):
-        if token.type.startswith("list_item"):
-            lists += token.nesting
-        elif token.type == "inline" and opening and opening.type == "heading_open":
-            yield "heading", _plain(token).strip()
-        elif token.type == "inline" and opening and opening.type == "paragraph_open":
-            for line in _plain(token).split("\n"):
-                yield ("item" if lists else "paragraph"), line.strip()
-
-
-def reply_sentences(markdown: str) -> list[str]:
-    blocks = (text for kind, text in markdown_blocks(markdown) if kind != "heading")
-    return [sentence for text in blocks for sentence in sentences_of(text)]
-
-
 def _unlisted(lines: list[str]) -> Iterator[str]:
     """Without bullets. Under a heading that forbids, each item takes the ban with it."""
     ban = ""
@@ -115,20 +92,6 @@ def _unlisted(lines: list[str]) -> Iterator[str]:
         elif not _IS_A_BAN.match(item):
             item = f"{ban} {item[:1].lower() if item[1:2].islower() else item[:1]}{item[1:]}"
         yield item
-
-
-def _plain(inline: Token) -> str:
-    parts = []
-    for child in inline.children or []:
-        if child.type == "code_inline":
-            parts.append(f"`{child.content}`")
-        elif child.type.endswith("break"):
-            parts.append("\n")
-        elif child.markup == "__":  # far more often `__init__` than bold text
-            parts.append("__")
-        else:
-            parts.append(child.content)
-    return "".join(parts)
 
 
 def _split_paragraph(lines: list[str], opens_message: bool) -> Typed:
