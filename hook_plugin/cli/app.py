@@ -20,6 +20,7 @@ from hook_plugin.cli import (
     sync,
     transfer,
     trial,
+    ui,
 )
 
 app = typer.Typer(
@@ -58,6 +59,7 @@ app.command("list")(lookup.list_cells)
 app.command()(lookup.topics)
 app.command()(lookup.show)
 app.command()(lookup.check)
+app.command()(ui.ui)
 app.command()(correct.remember)
 app.command()(correct.edit)
 app.command()(correct.pin)

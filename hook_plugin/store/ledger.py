@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from datetime import date, timedelta
 
 from hook_plugin.store.database import Database
 
@@ -30,6 +31,17 @@ class Ledger:
     def used(self) -> int:
         sql = "SELECT total(tokens) FROM spending WHERE service = ? AND at > ?"
         return int(self._db.value(sql, self._service, time.time() - DAY_SECONDS))
+
+    def by_day(self, days: int) -> dict[date, int]:
+        """For each of the last local days, oldest first. Entries are kept for 90."""
+        rows = self._db.run(
+            "SELECT date(at, 'unixepoch', 'localtime'), sum(tokens) FROM spending"
+            " WHERE service = ? AND at > ? GROUP BY 1",
+            *(self._service, time.time() - (days + 1) * DAY_SECONDS),
+        )
+        spent, today = dict(rows), date.today()
+        span = (today - timedelta(days=ago) for ago in reversed(range(days)))
+        return {day: spent.get(day.isoformat(), 0) for day in span}
 
     def reserve(self, tokens: int, cap: int) -> int | None:
         """The entry's number, or None if it does not fit. After a crash it counts in full."""

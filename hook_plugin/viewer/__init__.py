@@ -1,0 +1,1 @@
+"""`hookmem ui`: pages for reviewing and correcting memory."""

@@ -1,0 +1,62 @@
+"""The templates, which escape every value, and the words that they share."""
+
+from datetime import date, datetime
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.responses import HTMLResponse
+
+from hook_plugin.records import EVERYWHERE, SHORT_ID_LENGTH, CellType
+from hook_plugin.sources.scrub import scrub
+from hook_plugin.viewer import prose
+
+
+def render(template: str, status: int = 200, **values: object) -> HTMLResponse:
+    page = _TEMPLATES.get_template(f"{template}.html").render(values)
+    return HTMLResponse(page.encode(errors="replace"), status)  # a path may not be Unicode
+
+
+def tilde(path: str | Path) -> str:
+    is_inside = Path(path).is_relative_to(Path.home())
+    return str("~" / Path(path).relative_to(Path.home()) if is_inside else path)
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _local(stamp: str, pattern: str = "%Y-%m-%d %H:%M") -> str:
+    try:
+        return datetime.fromisoformat(stamp).astimezone().strftime(pattern)
+    except (ValueError, OverflowError):  # a transcript can have any time
+        return stamp
+
+
+def _day_and_month(day: date) -> str:
+    return f"{day.day} {day:%b}"
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("hook_plugin.viewer"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.globals.update(
+    EVERYWHERE=EVERYWHERE.root,
+    TYPES={kind: kind.replace("_ref", " reference").capitalize() for kind in CellType},
+)
+_TEMPLATES.filters.update(
+    counted=_counted,
+    day_and_month=_day_and_month,
+    file_name=lambda path: Path(path).name or str(path),
+    lines=prose.lines,
+    local=_local,
+    number="{:,}".format,
+    scrubbed=scrub,
+    short=lambda item_id: item_id[:SHORT_ID_LENGTH],
+    spans=prose.spans,
+    tilde=tilde,
+    turns=prose.turns,
+)
