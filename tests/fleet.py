@@ -4,7 +4,7 @@ import os
 import random
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from unittest import mock
@@ -14,15 +14,18 @@ import pytest
 from hook_plugin import Memory, records
 from hook_plugin.config import set_value
 from hook_plugin.home import Home
+from hook_plugin.memory.code import follow_here
 from hook_plugin.memory.forgetting import choosing
 from hook_plugin.memory.forgetting.erasing import carry_out
 from hook_plugin.memory.indexing import Indexing
 from hook_plugin.memory.syncing import running
 from hook_plugin.memory.workspace import Workspace
+from hook_plugin.store.database import Database
 from hook_plugin.store.registry import Registry
 from hook_plugin.sync import address
 from tests.conftest import git, make_repository
-from tests.conversations import Conversation
+from tests.conversations import OTHER_RULE, RULE, Conversation
+from tests.repositories import commit
 
 ORIGIN = "https://example.com/me/shop.git"
 _MOST_ROUNDS = 3
@@ -38,6 +41,11 @@ class Computer:
         set_value(self.home.config, "embedder.provider", "none")
         if clone:
             self.clone()
+
+    def use_model(self, folder):
+        set_value(self.home.config, "embedder.provider", "local")
+        self.home.models.mkdir()
+        (self.home.models / folder.name).symlink_to(folder)
 
     def clone(self, origin=ORIGIN):
         git(self.root, "clone", "-q", self.fleet.project, self.repo)
@@ -172,6 +180,7 @@ class Story:
         moves = [self.remember] * 3 + [self.sync] * 6 + [self.talk, self.append] * 2
         moves += [self.edit, self.edit, self.replace, self.pin, self.retire, self.restore]
         moves += [self.forget, self.forget, self.rewind, self.grow, self.delete_line]
+        moves += [self.interrupt, self.interrupt, self.repeat, self.commit]
         for _ in range(steps):
             move, computer = self.random.choice(moves), self.random.choice(self.computers)
             self.log.append((computer.name, move.__name__, move(computer)))
@@ -200,6 +209,34 @@ class Story:
 
     def sync(self, computer):
         return computer.sync(clear_history=self.random.random() < 0.08).sent
+
+    def interrupt(self, computer):
+        """A sync that ends at some statement of SQL, as if it were killed."""
+        run, left = Database.run, iter(range(self.random.randrange(600)))
+
+        def run_or_die(database, sql, *values):
+            if next(left, None) is None and sql != "ROLLBACK":
+                raise KeyboardInterrupt
+            return run(database, sql, *values)
+
+        with mock.patch.object(Database, "run", run_or_die), suppress(KeyboardInterrupt):
+            return self.sync(computer)
+        return "killed"
+
+    def repeat(self, computer):
+        """Several machines come to say the same, each on its own."""
+        text = self.random.choice([RULE, OTHER_RULE])
+        return computer.do("remember", text).id
+
+    def commit(self, computer):
+        word = self._word()
+        self.said[word] = None
+        commit(
+            computer.repo, f"Drop {word}\n\nNever use {word} again, because it leaks.", {"f": word}
+        )
+        with computer.in_use(), Workspace.at(computer.home, computer.repo) as workspace:
+            follow_here(workspace, begin=True)
+        return word
 
     def remember(self, computer):
         word, text = self._statement()

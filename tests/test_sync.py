@@ -49,9 +49,7 @@ def test_what_two_machines_said_apart_is_compared_once_for_both(a, b):
 
 
 def test_a_machine_with_a_model_agrees_with_one_without(a, b, model_folder):
-    set_value(b.home.config, "embedder.provider", "local")
-    b.home.models.mkdir()
-    (b.home.models / model_folder.name).symlink_to(model_folder)
+    b.use_model(model_folder)
     a.index(a.conversation("one").user(RULE).assistant("Noted."))
     a.do("write_note", OTHER_RULE, "time.md")
 
