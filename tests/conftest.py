@@ -29,6 +29,9 @@ from tests.services import Service
 
 CHECKOUT = Path(__file__).parent.parent
 
+# Those run only on request, by their own script.
+collect_ignore = [] if os.environ.get("HOOKMEM_REAL_CLIENT") else ["real_client"]
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
@@ -206,12 +209,16 @@ class Machine:
         return json.loads(done.stdout) if done.stdout else {}
 
 
-@pytest.fixture(scope="session")
-def model_folder():
+def fetched_model():
     """The real model, fetched once and kept beside the test environment."""
     model = Model(DEFAULT_MODEL, Path(sys.prefix, "test-models", DEFAULT_MODEL.replace("/", "--")))
     model.fetch()
     return model.folder
+
+
+@pytest.fixture(scope="session")
+def model_folder():
+    return fetched_model()
 
 
 @pytest.fixture
