@@ -75,6 +75,7 @@ class Overview:
     is_gone: bool
     cells: int = 0
     doubtful: int = 0
+    last_at: str = ""
     problem: str = ""
 
 
@@ -89,11 +90,10 @@ class Spending:
 
 
 def projects(home: Home, number: int) -> Page[Overview]:
+    """The one with the newest cell first."""
     with Registry(home) as registry:
-        known = [each for each in registry.projects() if each != EVERYWHERE]
-    known.sort(key=lambda each: (Path(each.root).name.casefold(), each.root))
-    page = Page.of(known, number)
-    return Page([_overview(home, each) for each in page.rows], page.number, page.total)
+        known = [_overview(home, each) for each in registry.projects() if each != EVERYWHERE]
+    return Page.of(sorted(known, key=lambda each: each.last_at, reverse=True), number)
 
 
 def open_project(home: Home, project_id: str, start: Place) -> Workspace:
@@ -216,9 +216,11 @@ def _overview(home: Home, project: Project) -> Overview:
     try:
         with Store(home, project) as store:
             store.view.move_to(project.root)
+            current = listing.of_cells(store, Standing.CURRENT)
             return replace(
                 overview,
-                cells=listing.of_cells(store, Standing.CURRENT).count(),
+                cells=current.count(),
+                last_at=next((each.said_at for each in current.entries(0, 1)), ""),
                 doubtful=listing.of_cells(store, Standing.DOUBTFUL).count(),
             )
     except HookmemError as error:

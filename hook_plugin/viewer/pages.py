@@ -33,7 +33,7 @@ def cells(visit: Visit) -> Response:
 
 def doubtful(visit: Visit) -> Response:
     page = visit.browsing.cells(visit.page_number, Standing.DOUBTFUL)
-    return visit.show("doubtful", page=page, is_in_git=bool(visit.workspace.place.checkout))
+    return visit.show("doubtful", page=page)
 
 
 def topics(visit: Visit) -> Response:

@@ -72,6 +72,11 @@ def turns(item: Item) -> list[Turn]:
     return [Turn(*pair) for pair in zip(parts[::2], parts[1::2], strict=True) if pair[1]]
 
 
+def without_rules(text: str) -> str:
+    """The long rules in a pasted log would fill a preview."""
+    return re.sub(r"([-_=*─━])\1{7,}", r"\1\1\1", text)
+
+
 def lines(text: str) -> Iterator[Line]:
     for match in filter(None, map(_LINE.fullmatch, filter(str.strip, text.splitlines()))):
         kind = "entry" if match[1] == "- " else "heading" if match[1] else "remark"

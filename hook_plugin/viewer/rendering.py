@@ -59,4 +59,5 @@ _TEMPLATES.filters.update(
     spans=prose.spans,
     tilde=tilde,
     turns=prose.turns,
+    without_rules=prose.without_rules,
 )

@@ -93,6 +93,7 @@ class Visit:
             "url": self.url,
             "root": place and place.root,
             "is_gone": place and not place.root.is_dir(),
+            "is_in_git": place and place.checkout,
             "doubtful": 0,
             "notices": self.site.notices.pop(self.field("notice"), ()),
         }
