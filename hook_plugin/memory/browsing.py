@@ -145,6 +145,7 @@ class Browsing:
         return listing.of_cells(store, Standing.DOUBTFUL).count() if store else 0
 
     def item(self, item_id: str) -> Item:
+        catch_up(self._workspace)
         if not self._workspace.starting_with(item_id):
             raise NotFound(
                 "Nothing in this project has that id. It may have been forgotten, "

@@ -59,7 +59,7 @@ def pattern_for_query(query: str) -> re.Pattern[str] | None:
 
 def pattern_for_statements(texts: Iterable[str]) -> re.Pattern[str] | None:
     """Finds them where they were said, whatever the case, markup and punctuation there."""
-    sentences = {each for text in texts for each in re.split(r"(?<=[.:;]) ", text)}
+    sentences = {each for text in texts for each in re.split(r"(?<=[.:;?!]) ", text)}
     worded = [words for each in sorted(sentences) if len(words := re.findall(r"\w+", each)) > 2]
     choices = [r"\W+".join(words) for words in sorted(worded, key=len, reverse=True)]
     return re.compile("|".join(choices[:_MOST_MARKED]), re.I) if choices else None
