@@ -172,7 +172,7 @@ def test_clearing_the_history_removes_the_text_and_the_others_carry_on(fleet, a,
     settle(b, a)
     b.do("remember", OTHER_RULE)
     a.forget(cell.id)
-    a.sync()
+    assert a.sync().still_with
     assert b"zebrafish" in fleet.all_objects()
 
     a.sync(clear_history=True)
@@ -272,6 +272,17 @@ def test_a_project_that_arrives_first_attaches_to_its_clone(fleet, a, origin):
 
     assert a.texts() == new.texts() == [OTHER_RULE, RULE]
     assert len(list(new.home.projects.glob("*/memory.db"))) == 1
+
+
+def test_two_projects_from_one_template_stay_two(fleet, a):
+    new = fleet.add("new", clone=False)
+    for name, text in (("one", RULE), ("two", OTHER_RULE)):
+        a.repo = a.root / name
+        a.clone(origin=None)
+        a.do("remember", text)
+    a.sync()
+
+    assert len(new.sync().without_clone) == 2
 
 
 def test_a_branch_and_a_doubt_are_seen_from_each_checkout(a, b):

@@ -33,8 +33,8 @@ Text that you forget is erased on each machine at its next sync, but stays in th
 until you run `hookmem sync --clear-history`.
 """
 _WHAT_IS_CLEARED = """\
-hookmem will sync, then replace the branch `hookmem` of {remote} with one commit of the memory as it
-is now. Other machines carry on, and lose nothing that they have yet to send.
+hookmem will sync, then replace the branch `hookmem` of {remote}
+with one commit of the memory as it is now. Other machines carry on, and keep their unsent changes.
 """
 _AFTER_CLEARING = """\
 The branch has no history now. The server keeps the old commits until it collects them:
@@ -155,3 +155,9 @@ def _print_report(report: "Report") -> None:
         print(f"    {tilde(root)}{waits * (root in report.without_clone)}")
     for path in report.repaired:
         print(f"{path} was damaged in the remote, and has been written again.")
+    if report.still_with:
+        print(
+            "What you forgot may be in the remote's files until these machines sync: "
+            f"{', '.join(report.still_with)}.\n`hookmem sync --clear-history` removes it now, "
+            "and from the history too."
+        )

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -83,6 +84,11 @@ def project_like(registry: Registry, root: str, identity: Identity, here: Projec
     for project in dict.fromkeys([here, *known]) if identity != Identity() else ():
         if _is_same_repository(identity, identity_of(registry, project), project):
             return project
+    return project_at(registry, root, identity)
+
+
+def project_at(registry: Registry, root: str, identity: Identity) -> Project:
+    """For another machine's project that is no repository known here."""
     at_root = _known_folder(registry, Path(root))
     if at_root and Identity() in (identity, identity_of(registry, at_root)):
         return at_root
@@ -108,16 +114,17 @@ def is_awaiting_clone(registry: Registry, project: Project) -> bool:
     return bool(registry.value(sql, project.id))
 
 
-def clone_of(registry: Registry, identity: Identity) -> Project | None:
-    """The project of a checkout on this machine that is this repository."""
-    for project_id, *ours in registry.run(
-        "SELECT project, remote, root_commit, head FROM checkouts WHERE stamp != ''"
-        " AND (remote = nullif(?1, '') OR root_commit = nullif(?2, '')) ORDER BY remote = ?1 DESC",
-        *(identity.remote, identity.root_commit),
+def repositories_like(registry: Registry, theirs: Identity) -> Iterator[tuple[Project, bool]]:
+    """Clones first, each with whether its remote says so. Commits alone may be a template's."""
+    for project_id, *row in registry.run(
+        "SELECT project, remote, root_commit, head FROM checkouts"
+        " WHERE remote = nullif(?1, '') OR root_commit = nullif(?2, '')"
+        " ORDER BY stamp = '', remote = ?1 DESC",
+        *(theirs.remote, theirs.root_commit),
     ):
-        if _is_same_repository(identity, Identity(*ours), project := registry.project(project_id)):
-            return project
-    return None
+        project, ours = registry.project(project_id), Identity(*row)
+        if _is_same_repository(theirs, ours, project):
+            yield project, bool(theirs.remote) and theirs.remote == ours.remote
 
 
 def drop_project(registry: Registry, project: Project) -> None:

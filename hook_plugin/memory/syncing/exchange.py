@@ -19,7 +19,12 @@ from hook_plugin.memory.sections import retract_from_sections, rewrite_sections
 from hook_plugin.memory.syncing import files, notes
 from hook_plugin.memory.syncing.comparing import compare_with_arrivals
 from hook_plugin.memory.syncing.forgetting import Forgetting
-from hook_plugin.memory.syncing.outgoing import Outgoing, files_to_rewrite, note_as_sent
+from hook_plugin.memory.syncing.outgoing import (
+    Outgoing,
+    files_with_forgotten_text,
+    note_as_sent,
+    small_files,
+)
 from hook_plugin.memory.syncing.projects import Projects
 from hook_plugin.memory.syncing.share import Share, names_of, version_of
 from hook_plugin.memory.workspace import Workspace
@@ -42,6 +47,8 @@ class Report:
     without_clone: list[str] = field(default_factory=list)
     # This machine's own damaged files, which it wrote again.
     repaired: list[str] = field(default_factory=list)
+    # Other machines whose files keep what was forgotten here, until they sync.
+    still_with: list[str] = field(default_factory=list)
 
 
 class Exchange:
@@ -135,10 +142,11 @@ class Exchange:
 
     def _meet_projects(self, contents: dict[str, bytes]) -> None:
         for path, content in contents.items():
+            machine, remote_id, _ = path.split("/")
             try:
-                self._projects.meet(path.split("/")[1], files.header_of(path, content))
+                self._projects.meet(machine, remote_id, files.header_of(path, content))
             except files.Damaged as damage:
-                if not self._projects.known_as(path.split("/")[1]) and not self._starts_over:
+                if not self._projects.known_as(remote_id) and not self._starts_over:
                     self.problems.append(str(self._damage(path, damage)))
         self._state.save(self._registry)
 
@@ -213,8 +221,12 @@ class Exchange:
     def _replaced(self, share: Share, paths: list[str]) -> set[str]:
         """What they hold that still stands is sent again."""
         own = [path for path in paths if path.startswith(f"{self._state.machine}/")]
-        doomed = set(paths) if self._starts_over else files_to_rewrite(share, own)
-        doomed.update(path for path in own if path in self._report.repaired)
+        stale = files_with_forgotten_text(share).intersection(paths)
+        doomed = set(paths) if self._starts_over else small_files(share, own)
+        doomed.update(path for path in own if path in stale or path in self._report.repaired)
+        if share.unsent_tombstones():
+            machines = {path.partition("/")[0] for path in stale - doomed}
+            self._report.still_with = sorted(machines.union(self._report.still_with))
         share.resend(doomed)
         return doomed
 

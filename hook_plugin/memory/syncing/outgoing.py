@@ -64,12 +64,16 @@ def note_as_sent(journal: Journal, path: str, blob: str, versions: Mapping[str, 
     journal.add_file(path, blob, max((each.clock for each in versions.values()), default=0))
 
 
-def files_to_rewrite(share: Share, own: Collection[str]) -> set[str]:
-    """After a forgetting, all that hold a replaced version, since that may have the text."""
+def small_files(share: Share, own: Collection[str]) -> set[str]:
+    """None, until they are enough to be worth rewriting."""
+    small = {path for path in own if not share.journal.holds_more_than(path, _FEW_RECORDS)}
+    return small if len(small) > _SMALL_FILES else set()
+
+
+def files_with_forgotten_text(share: Share) -> set[str]:
+    """After a forgetting, any file with a version that has been replaced may be one."""
     journal = share.journal
-    small = {path for path in own if not journal.holds_more_than(path, _FEW_RECORDS)}
-    doomed = small if len(small) > _SMALL_FILES else set()
-    if journal.must_clean or share.unsent_tombstones():
-        changed = {journal.version(each.line.key).file for each in share.unsent()}
-        doomed |= changed.union(journal.outdated_files()).intersection(own)  # type: ignore[arg-type]
-    return doomed
+    if not (journal.must_clean or share.unsent_tombstones()):
+        return set()
+    changed = [journal.version(each.line.key).file for each in share.unsent()]
+    return {*filter(None, changed), *journal.outdated_files()}

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
@@ -26,20 +27,20 @@ class Projects:
         project = self._registry.project(self._state.projects.get(remote_id, remote_id))
         return project if project.root else None
 
-    def meet(self, remote_id: str, header: Header) -> None:
+    def meet(self, machine: str, remote_id: str, header: Header) -> None:
         """One that is not on this machine is kept until its clone appears."""
         registry, state = self._registry, self._state
         if remote_id == EVERYWHERE.id:
             return
-        state.repositories[remote_id] = asdict(header.repository) | {"same_as": header.same_as}
+        told = {"same_as": header.same_as, "machine": machine}
+        state.repositories[remote_id] = asdict(header.repository) | told
         if not self.known_as(remote_id):
-            root = os.path.expanduser(header.root or "/")
-            project = (
-                next(filter(None, map(self.known_as, self._aliases(remote_id))), None)
-                or places.clone_of(registry, header.repository)
-                or places.project_like(registry, root, header.repository, EVERYWHERE)
-            )
-            state.projects[remote_id] = project.id
+            if os.path.isdir(root := os.path.expanduser(header.root or "/")):
+                places.place_of(registry, root)
+            project = next(self._matches(remote_id), None)
+            state.projects[remote_id] = (
+                project or places.project_at(registry, root, header.repository)
+            ).id
 
     def header(self, project: Project) -> Header:
         if project == EVERYWHERE:
@@ -57,16 +58,10 @@ class Projects:
         registry = self._registry
         if not places.is_awaiting_clone(registry, project):
             return None
-        for remote_id in self.other_ids(project):
-            told = self._state.repositories[remote_id]
-            identity = Identity(told["remote"], told["root_commit"], told["head"])
-            for other in (
-                *map(self.known_as, self._aliases(remote_id)),
-                places.clone_of(registry, identity),
-            ):
-                if other and not places.is_awaiting_clone(registry, other):
-                    return other
-        return None
+        matches = (each for other in self.other_ids(project) for each in self._matches(other))
+        return next(
+            (each for each in matches if not places.is_awaiting_clone(registry, each)), None
+        )
 
     def give_up(self, project: Project, clone: Project) -> None:
         """All that it holds is in the remote, and is now read into the clone's store."""
@@ -77,6 +72,20 @@ class Projects:
         state.save(self._registry)
         places.drop_project(self._registry, project)
 
-    def _aliases(self, remote_id: str) -> list[str]:
-        told = self._state.repositories.get(remote_id, {})
-        return [each for each in told.get("same_as", ()) if each != EVERYWHERE.id]
+    def _matches(self, remote_id: str) -> Iterator[Project]:
+        """What its machine keeps as two projects is not taken for one on the commits alone."""
+        repositories = self._state.repositories
+        told = repositories[remote_id]
+        aliases = (each for each in told["same_as"] if each != EVERYWHERE.id)
+        yield from filter(None, map(self.known_as, aliases))
+        taken = [
+            self.known_as(other)
+            for other, its in repositories.items()
+            if its["machine"] == told["machine"]
+            and other != remote_id
+            and remote_id not in its["same_as"]
+        ]
+        identity = Identity(told["remote"], told["root_commit"], told["head"])
+        for project, is_sure in places.repositories_like(self._registry, identity):
+            if is_sure or project not in taken:
+                yield project
