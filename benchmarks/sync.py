@@ -43,7 +43,7 @@ def main() -> None:
 
 
 def measure(rounds: int) -> None:
-    times = defaultdict(list)
+    times = defaultdict(lambda: defaultdict(list))
     chance = random.Random(0)
     with scratch_home("none") as root:
         for size in SIZES:
@@ -53,13 +53,22 @@ def measure(rounds: int) -> None:
                 folder = root / str(size)
                 use(folder, "sender")
                 change(folder / "project", chance)
-                times["sending", size].append(seconds(lambda: hookmem("sync")))
-                use(folder, "receiver")
-                times["receiving", size].append(seconds(lambda: hookmem("sync")))
-                assert newest(folder, "sender") == newest(folder, "receiver")
+                exchange(folder, "10 changes", times)
+        for size in SIZES:
+            use(root / str(size), "sender")
+            with Memory.open() as memory:
+                hookmem("forget", memory.cells(limit=300)[-1].id)
+            exchange(root / str(size), "a forgetting", times)
         os.chdir("/")
-    for side in ("sending", "receiving"):
-        report_ratio(f"{side} 10 changes", times[side, SIZES[1]], times[side, SIZES[0]])
+    for label, by_size in times.items():
+        report_ratio(label, *(by_size[str(size)] for size in reversed(SIZES)))
+
+
+def exchange(folder: Path, what: str, times) -> None:
+    for machine, side in (("sender", "sending"), ("receiver", "receiving")):
+        use(folder, machine)
+        times[f"{side} {what}"][folder.name].append(seconds(lambda: hookmem("sync")))
+    assert newest(folder, "sender") == newest(folder, "receiver")
 
 
 def use(folder: Path, machine: str) -> None:

@@ -118,10 +118,6 @@ class Journal:
         """Those that hold a version which has been replaced."""
         return self._db.column("SELECT path FROM sync_files WHERE outdated")
 
-    def holds_more_than(self, path: str, records: int) -> bool:
-        sql = "SELECT 1 FROM sync_records WHERE file = ? LIMIT 1 OFFSET ?"
-        return bool(self._db.value(sql, path, records))
-
     def keys_in(self, paths: Iterable[str]) -> list[str]:
         sql = f"SELECT key FROM sync_records WHERE file IN {_LISTED}"
         return self._db.column(sql, json.dumps(list(paths)))

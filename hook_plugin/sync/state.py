@@ -15,8 +15,8 @@ class State:
     # The name of this machine's folder in the remote, and the inode of the home that it is for.
     machine: str = ""
     inode: int = 0
-    # The files that it has put there, and those of them whose push may not have been recorded.
-    written: list[str] = field(default_factory=list)
+    # The size of each file that it has put there, and those whose push may not have been recorded.
+    written: dict[str, int] = field(default_factory=dict)
     offered: list[str] = field(default_factory=list)
     # For each project id in the remote: the project that it is here, and its repository.
     projects: dict[str, str] = field(default_factory=dict)
@@ -44,10 +44,10 @@ class State:
         A copy of its files has another inode. One of the whole disk gives itself away later: a
         file that this home did not write stands under its name.
         """
-        inode, written = home.path.stat().st_ino, set(self.written)
+        inode, written = home.path.stat().st_ino, self.written
         is_shared = any(
             each.startswith(f"{self.machine}/") and each not in written for each in paths
         )
         if not self.machine or inode != self.inode or is_shared:
             self.machine, self.inode = os.urandom(6).hex(), inode
-            self.written = []
+            self.written = {}

@@ -108,7 +108,9 @@ class Exchange:
         if added or removed or self._starts_over:
             # First, so that after a crash these files are known for ours.
             state.offered = [*state.offered, *added]
-            state.written = [*state.written, *added]
+            state.written |= {
+                path: part.sizes[path] for part in parts.values() for path in part.added
+            }
             state.save(self._registry)
             remote.push(added, removed, f"Sync {state.machine}", not self._starts_over)
         for project, part in parts.items():
@@ -116,7 +118,7 @@ class Exchange:
                 part.conclude(self._stores.of(project))
                 self._report.sent += part.changes
         state.introduced |= introduced
-        state.written = [path for path in dict.fromkeys(state.written) if path in remote.files]
+        state.written = {path: size for path, size in state.written.items() if path in remote.files}
         state.offered = state.offered if self.problems else []
 
     def _unread(self) -> dict[str, bytes]:
@@ -220,9 +222,9 @@ class Exchange:
 
     def _replaced(self, share: Share, paths: list[str]) -> set[str]:
         """What they hold that still stands is sent again."""
-        own = [path for path in paths if path.startswith(f"{self._state.machine}/")]
+        own = [path for path in paths if path in self._state.written]
         stale = files_with_forgotten_text(share).intersection(paths)
-        doomed = set(paths) if self._starts_over else small_files(share, own)
+        doomed = set(paths) if self._starts_over else small_files(own, self._state.written)
         doomed.update(path for path in own if path in stale or path in self._report.repaired)
         if share.unsent_tombstones():
             machines = {path.partition("/")[0] for path in stale - doomed}

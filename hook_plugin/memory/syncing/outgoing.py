@@ -9,10 +9,11 @@ from hook_plugin.store.journal import Journal, Version
 from hook_plugin.store.store import Store
 from hook_plugin.sync.remote import Remote
 
-_FILE_BYTES = 1 << 20
-# Each sync adds a file. Past so many with so few records, they are rewritten as one.
+# A forgetting rewrites whole files, which every machine then reads again.
+_FILE_BYTES = 1 << 18
+# Each sync adds a file. Past so many small ones, they are rewritten together.
 _SMALL_FILES = 32
-_FEW_RECORDS = 200
+_SMALL_BYTES = _FILE_BYTES // 8
 
 
 class Outgoing:
@@ -20,6 +21,7 @@ class Outgoing:
 
     def __init__(self, remote: Remote, folder: str, header: Callable[[], Header]) -> None:
         self.added: dict[str, str] = {}
+        self.sizes: dict[str, int] = {}
         self.changes = 0
         self._remote = remote
         self._folder = folder
@@ -54,7 +56,7 @@ class Outgoing:
     def _add(self, lines: list[bytes], versions: dict[str, Version]) -> None:
         name, content = file_of(self._header(), lines)
         self.added[path := f"{self._folder}/{name}"] = self._remote.store(content)
-        self._versions[path] = versions
+        self.sizes[path], self._versions[path] = len(content), versions
 
 
 def note_as_sent(journal: Journal, path: str, blob: str, versions: Mapping[str, Version]) -> None:
@@ -64,9 +66,9 @@ def note_as_sent(journal: Journal, path: str, blob: str, versions: Mapping[str, 
     journal.add_file(path, blob, max((each.clock for each in versions.values()), default=0))
 
 
-def small_files(share: Share, own: Collection[str]) -> set[str]:
+def small_files(own: Collection[str], sizes: Mapping[str, int]) -> set[str]:
     """None, until they are enough to be worth rewriting."""
-    small = {path for path in own if not share.journal.holds_more_than(path, _FEW_RECORDS)}
+    small = {path for path in own if sizes[path] < _SMALL_BYTES}
     return small if len(small) > _SMALL_FILES else set()
 
 
