@@ -35,10 +35,13 @@ class Address:
 def listen(port: int) -> socket.socket:
     """Port 0 is any free one."""
     try:
-        return socket.create_server((LOOPBACK, port))
+        listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
         cause = {errno.EADDRINUSE: "is in use by another program", errno.EACCES: "is not allowed"}
         raise HookmemError(
             f"Port {port} {cause.get(error.errno or 0, f'cannot be used: {error.strerror}')}. "
             "Give another --port, or leave it out to get a free one."
         ) from error
+    # Or a page would wait 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
