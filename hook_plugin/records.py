@@ -131,6 +131,13 @@ class Passage:
         return any(step.kind in (TurnKind.EDIT, TurnKind.COMMAND) for step in self.events)
 
     @property
+    def ends_in_a_refusal(self) -> bool:
+        """Its last edit did not happen, and nothing was said after that."""
+        last = self.steps[-1] if self.steps else None
+        edits = {step.action for step in self.steps if step.kind is TurnKind.EDIT}
+        return bool(last and last.kind is TurnKind.FAILURE and last.action in edits)
+
+    @property
     def files(self) -> list[str]:
         return list(dict.fromkeys(step.path for step in self.events if step.path))
 

@@ -89,6 +89,27 @@ def test_outside_git_a_cell_is_tied_to_the_path_that_it_names(plain):
     assert plain.read("wipe.sh", project=folder, session="another") == ""
 
 
+def test_a_correction_is_told_on_the_next_read_but_what_found_no_room_is_not(shop):
+    for number in range(6):
+        shop.remember(f"billing.py must keep the legacy_{number} hook.", type="risk")
+    first = shop.read("billing.py")
+    with shop.memory() as memory:
+        memory.edit(first[-8:-1], "billing.py must keep every hook of the old bank.")
+
+    assert len(first.splitlines()) == 6
+    assert ["old bank" in line for line in shop.read("billing.py").splitlines()] == [False, True]
+
+
+def test_a_rule_about_a_folder_holds_for_its_files(plain):
+    plain.remember("Never edit the files in src/gen/ by hand.", type="risk")
+    plain.remember("app/[slug]/page.tsx must never fetch on the client.", type="risk")
+
+    assert "by hand" in plain.read("src/gen/api/v1.py") and plain.read("app/[slug]/page.tsx")
+    assert not any(
+        plain.read(file, session="2") for file in ("src/main.py", "gen/a.py", "page.tsx")
+    )
+
+
 def test_the_budget_and_the_switch_hold(shop):
     shop.configure("recall.max_chars", 100)
     assert shop.read("billing.py") == ""

@@ -155,6 +155,79 @@ def test_a_later_amendment_comes_first_though_it_does_not_restate_the_symptom(ma
     assert "4 days" in text.partition("9 days")[0]
 
 
+def talk(machine, name, *turns, day="2026-03-02"):
+    chat = machine.conversation(name, day=day)
+    for place, text in enumerate(turns):
+        (chat.assistant if place % 2 else chat.user)(text)
+    machine.index(chat)
+
+
+def test_a_new_value_that_made_no_cell_still_comes_first(machine):
+    talk(machine, "old", "The search page size is always 20 results.", "OK.")
+    talk(machine, "new", "The search page size is now 50 results.", "OK.", day="2026-04-01")
+
+    assert "50" in machine.prompt("what is the search page size?").partition("20 results")[0]
+
+
+def test_the_last_of_several_terse_corrections_is_told_with_its_subject(machine):
+    rule = "The export batch size must be 500 rows."
+    talk(machine, "one", rule, "Set to 500.", "no, make it 300", "Set to 300.", "no, 200", "Set.")
+
+    text = machine.prompt("what is the export batch size in rows?")
+
+    assert "batch" in text and re.findall(r"\b[235]00\b", text)[-1] == "200"
+
+
+@pytest.mark.parametrize("change", ["retire", "edit", "replace"])
+def test_claudes_echo_in_another_conversation_goes_with_the_rule(machine, change):
+    rule = machine.remember("Audit logs must be kept for 90 days, because of the Acme contract.")
+    echo = "The nightly purge job deletes events older than 90 days, as Acme's contract requires."
+    talk(machine, "echo", "Write a nightly purge job for the events table.", echo)
+    asked = "what does the nightly purge job delete from the events table?"
+    assert "90 days" in machine.prompt(asked, session="before")
+
+    with machine.memory() as memory:
+        longer = rule.text.replace("90", "365")
+        if change == "retire":
+            memory.retire(rule.id)
+        elif change == "edit":
+            memory.edit(rule.id, longer)
+        else:
+            memory.remember(longer, replaces=rule.id)
+
+    assert "90 days" not in machine.prompt(asked) + machine.event("SessionStart", session="next")
+
+
+@pytest.mark.parametrize("objection", ["Undo that.", "Nein, mach das bitte rückgängig.", None])
+def test_work_that_was_undone_or_refused_is_not_told(machine, objection):
+    chat = machine.conversation().user("Speed up the appointment search.")
+    chat.assistant("The appointment search needs a Redis cache in front, with a TTL of 10 minutes.")
+    if objection:
+        chat.edit("search.py").user(objection).assistant("Reverted.")
+    else:
+        chat.edit("search.py", result="The user doesn't want to proceed.", error=True)
+    machine.index(chat)
+
+    assert not re.search(
+        "Redis|Undo", machine.prompt("appointment search is slow, can we cache it?")
+    )
+    assert "Redis" not in machine.event("SessionStart", session="next")
+
+
+def test_a_short_question_gets_the_cell_that_answers_it(either):
+    either.remember("The upload size limit is 100 MB, since we stream to S3.")
+
+    assert "100 MB" in either.prompt("What is the upload size limit?")
+
+
+def test_a_rule_in_another_language_is_told_and_its_grammar_matches_nothing(either):
+    talk(either, "zh", "预约取消必须提前24小时，否则收取50元违约金。这是诊所的规定。", "好的。")
+    talk(either, "de", "Die Nummer der Rechnung bleibt, weil das Finanzamt es verlangt.", "Gut.")
+
+    assert "24小时" in either.prompt("预约取消必须提前多少小时？违约金是多少？")
+    assert either.prompt("Bitte ändere die Farbe der Schaltfläche, weil das Design es will") == ""
+
+
 def test_a_commit_gives_its_whole_reason_until_it_is_reverted(plain):
     (plain.repo / "covers.py").write_text("QUALITY = 72\n")
     git(plain.repo, "add", "-A")

@@ -84,6 +84,13 @@ def test_the_log_keeps_its_newest_entries_within_a_bound(plain, monkeypatch):
     assert [each.session for each in injections.latest(plain.home)][:2] == ["11", "10"]
 
 
+def test_a_log_that_cannot_be_written_stops_nothing(plain):
+    plain.remember(RULE)
+    plain.home.injections.mkdir(parents=True)
+
+    assert RULE in plain.prompt(ABOUT_THE_RULE) and RULE in plain.event("SessionStart", session="2")
+
+
 def test_a_database_that_is_kept_open_is_let_go_once_it_is_replaced(plain):
     plain.remember(RULE)
     pool = Pool(4)

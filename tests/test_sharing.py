@@ -98,15 +98,20 @@ def test_a_topic_is_one_file_that_keeps_what_teammates_added(team):
         "Invoice exports are written as Parquet.": "decision",
         "Invoice exports fail silently when the disk is full.": "risk",
     }
-    added = "Finance reads them on Mondays."
+    added = (
+        "\n## Example\n\nSee the [tax guide](https://example.com/tax):\n\n```sh\nmake tax\n```\n"
+    )
     with team.memory(team.ours) as memory:
         for text, kind in said.items():
             memory.remember(text, type=kind)
         (topic,) = memory.topics()
         path = memory.share(topic.id)
         team.send(team.ours, team.theirs)
-        path.write_text(f"{path.read_text()}- {added}\n")
-        assert memory.share(topic.id) == path and added in path.read_text()
+        path.write_text(edited := path.read_text() + added)
+        assert memory.share(topic.id) == path and path.read_text() == edited
+        (old,) = (cell for cell in memory.cells(type="decision") if cell.text in said)
+        memory.edit(old.id, "Invoice exports are written as Avro.")
+        assert memory.share(topic.id).read_text() == edited.replace("Parquet", "Avro")
 
     cells = team.cells(team.theirs)
     assert {cell.text: cell.type for cell in cells} == said
@@ -151,4 +156,6 @@ def test_any_statement_reads_back_as_it_was(words, gap):
     text = f"{gap.join(words)} stays so".strip()
 
     assert shared.statements_in(shared.of_a_cell(text, CellType.FACT, "a: b")) == [text]
-    assert shared.statements_in(shared.of_a_topic("No", [(text, CellType.RISK)])) == [text]
+    assert shared.statements_in(
+        shared.with_items(shared.of_a_topic("No"), [(text, CellType.RISK)])
+    ) == [text]

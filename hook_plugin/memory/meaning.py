@@ -7,7 +7,8 @@ from hook_plugin.config import Config
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
 from hook_plugin.learn.hosted import HostedModel
-from hook_plugin.providers.embedder import Model
+from hook_plugin.providers.embedder import DEFAULT_MODEL, Model
+from hook_plugin.recall.prompts.lexicon import is_foreign
 from hook_plugin.store.registry import Registry
 
 _DAEMON_SECONDS = 5
@@ -45,6 +46,8 @@ def meaning_at_hand(prompt: str, home: Home, config: Config) -> tuple[str, bytes
     """From the local model alone: no prompt is sent to a provider, and no hook waits for one."""
     with suppress(HookmemError):
         if (model := Model.configured(home, config)) and model.present:
+            if model.name == DEFAULT_MODEL and is_foreign(prompt):
+                return None  # it finds any two texts of another language alike
             embedder = model.load()
             spans = embedder.token_spans(prompt[:_PROMPT_CHARS])[:_PROMPT_TOKENS]
             return model.key, embedder.embed(prompt[: spans[-1][1]] if spans else prompt)

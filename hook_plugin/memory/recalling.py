@@ -12,10 +12,10 @@ from hook_plugin.memory.code import follow_if_moved
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.project import Checkout
 from hook_plugin.recall.brief import cell_lines, is_a_summary
-from hook_plugin.recall.files import recall_for_file
+from hook_plugin.recall.files import mark_of_file, recall_for_file
 from hook_plugin.recall.known import Known
 from hook_plugin.recall.recalled import Recall
-from hook_plugin.records import content_id, moment_after
+from hook_plugin.records import moment_after
 from hook_plugin.store import injections
 from hook_plugin.store.given import COMPACTED, Given
 from hook_plugin.store.injections import Injection
@@ -77,15 +77,12 @@ def on_file(workspace: Workspace, listener: Listener, file: Path) -> str:
     ):
         return ""
     path = str(file.relative_to(workspace.place.root)).encode(errors="replace").decode()
-    mark = f"file:{content_id(path)}"
     with injections.recording(workspace.home) as record, _given_to(workspace, listener) as given:
-        if mark in given.marks:
-            return ""
         follow_if_moved(workspace, _SECONDS_FOR_CODE)
         known = _known(workspace, listener, given)
         found = recall_for_file(store, path, known, workspace.config["recall.max_chars"])
         if found.lines:
-            given.add([mark, *(each for line in found.lines for each in line.marks)])
+            given.add([mark_of_file(path), *(each for line in found.lines for each in line.marks)])
             record(_injection(workspace, listener, "PostToolUse", found.text, path))
     return found.text
 

@@ -9,7 +9,7 @@ from hook_plugin.home import holds_users_home, real_path
 from hook_plugin.learn.notes.shelf import REPOSITORY_NOTES
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.recall.currency import history_of
-from hook_plugin.records import SHORT_ID_LENGTH, Cell, CellType, Origin, Status, Topic
+from hook_plugin.records import SHORT_ID_LENGTH, Cell, Origin, Status, Topic
 from hook_plugin.sources.notes import shared
 from hook_plugin.sources.notes.text import read_text
 from hook_plugin.sources.scrub import scrub
@@ -86,7 +86,7 @@ def _for_a_cell(store: Store, cell: Cell, folder: Path) -> tuple[Path, str | Non
 
 
 def _for_a_topic(store: Store, topic: Topic, folder: Path) -> tuple[Path, str]:
-    """What others have put in its file stays there, unless it is retired here."""
+    """Its file gains the new cells and loses the outdated ones. All else in it stays as it is."""
     own_name = folder / _name(topic.topic, topic)
     # A teammate's topic of this name has another id.
     alike = sorted(folder.glob(f"{own_name.stem.rpartition('-')[0]}-*.md"))
@@ -97,15 +97,27 @@ def _for_a_topic(store: Store, topic: Topic, folder: Path) -> tuple[Path, str]:
         for each in store.cells.in_topic(topic.id)[::-1]
         if not each.doubt and not each.elsewhere
     ]
-    statements = {scrub(cell.text): cell.type for cell in cells}
-    for text in shared.statements_in(_read(path)):
-        near = store.cells.alike(gist_of(text).words, limit=10)
-        own = next((each for each in near if text in _wordings(store, each)), None)
-        if not own or (own.text == text and not own.is_retired):
-            statements.setdefault(text, own.type if own else CellType.FACT)
-    if not statements:
+    if not cells:
         raise HookmemError(f"No cell of {topic.topic} holds here. `hookmem check` says why.")
-    return path, shared.of_a_topic(topic.topic, list(statements.items()))
+    note = _read(path) or shared.of_a_topic(topic.topic)
+    there = shared.statements_in(note)
+    outdated = {text for text in there if _is_outdated(store, text)}
+    # What came from this file, in whatever form, is in it already.
+    new = [
+        (scrub(cell.text), cell.type)
+        for cell in cells
+        if scrub(cell.text) not in there
+        and (cell.corrected_at or Path(cell.source.path or "").name != path.name)
+    ]
+    return path, shared.with_items(note, new, without=outdated)
+
+
+def _is_outdated(store: Store, text: str) -> bool:
+    near = store.cells.alike(gist_of(text).words, limit=10)
+    own = [cell for cell in near if text in _wordings(store, cell)]
+    return bool(own) and all(
+        cell.is_retired or (cell.corrected_at and cell.text != text) for cell in own
+    )
 
 
 def _wordings(store: Store, cell: Cell) -> set[str]:

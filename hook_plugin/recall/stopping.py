@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
 
+from hook_plugin.recall.echoes import outdated_in
 from hook_plugin.recall.quoting import (
     cells_of,
     clipped,
@@ -151,10 +152,19 @@ def _ending(stores: Sequence[Store], seen: Sequence[_Seen]) -> str:
         replies = [step.text for step in each.passage.steps if step.kind is TurnKind.REPLY]
         # The answer to a rule only says the rule again.
         is_work = each.passage.has_deeds or each.asks_for_work or not each.cells
+        if each.passage.ends_in_a_refusal:
+            break
         if is_work and (words := next(filter(None, map(last_words, reversed(replies))), "")):
             return words if _holds(stores, words, each) else ""
+        # Anything but small talk may have undone what came before.
+        if is_work and any(
+            telling_words(step.text[:_SUBJECT_CHARS]) for step in each.passage.steps[:1]
+        ):
+            break
     return ""
 
 
 def _holds(stores: Sequence[Store], text: str, seen: _Seen) -> bool:
-    return not repeats_the_outdated(stores, text, seen.passage.said_at)
+    said_at = seen.passage.said_at
+    is_echoed = (each.is_echoed_by(text, said_at, by_claude=True) for each in outdated_in(stores))
+    return not repeats_the_outdated(stores, text, said_at) and not any(is_echoed)

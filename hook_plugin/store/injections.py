@@ -7,7 +7,7 @@ import fcntl
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any, BinaryIO
 
@@ -35,8 +35,17 @@ class Injection:
 @contextmanager
 def recording(home: Home) -> Iterator[Callable[[Injection], object]]:
     """Enter before reading memory, so that no text that was read can be logged after `erase`."""
-    with _locked(home, fcntl.LOCK_SH) as stream:
-        yield lambda injection: stream.write(_line(injection))
+    with ExitStack() as held:
+        stream = None
+        with suppress(OSError):  # memory matters more than its log
+            stream = held.enter_context(_locked(home, fcntl.LOCK_SH))
+
+        def record(injection: Injection) -> None:
+            with suppress(OSError):
+                if stream:
+                    stream.write(_line(injection))
+
+        yield record
 
 
 def latest(home: Home) -> list[Injection]:

@@ -90,6 +90,19 @@ class Lookups:
         )
         return bool(self._db.value(sql, passage_id))
 
+    def outdated_wordings(self, limit: int) -> list[tuple[str, str, str | None, str | None]]:
+        """Of the latest cells to be retired or corrected: id, wording, what holds, since when."""
+        return self._db.run(
+            "SELECT DISTINCT own.id, evidence.text, later.text,"
+            " iif(later.id = own.id, own.corrected_at, later.said_at)"
+            " FROM (SELECT * FROM cells WHERE status = 'superseded' OR corrected_at NOT NULL"
+            "  ORDER BY number DESC LIMIT ?) AS own CROSS JOIN evidence ON cell = own.number"
+            " LEFT JOIN cells AS later"
+            "  ON later.id = iif(own.status = 'current', own.id, own.successor)"
+            " WHERE evidence.text IS NOT later.text",
+            limit,
+        )
+
     def cells_about(self, path: str, view: int) -> list[int]:
         """Those anchored to the file as this working tree has it, renamed or not."""
         return self._db.column(

@@ -209,6 +209,8 @@ PROJECT_MIGRATIONS = (
     END;
     """,
     """
+    CREATE INDEX outdated_cells ON cells (number)
+        WHERE status = 'superseded' OR corrected_at NOT NULL;
     -- For a search that names a time.
     CREATE INDEX passages_by_time ON passages (said_at);
     -- For where work on a branch stopped.

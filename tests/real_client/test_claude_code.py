@@ -113,7 +113,10 @@ def test_the_tools_are_listed_and_answer(claude, installed):
     installed.remember(DECISION)
     search = "mcp__hookmem__memory_search"
 
-    first, second = claude.ask("Hi", "--allowedTools", search, replies=[(search, {"query": "CSV"})])
+    # The server connects in the background, and a search for tools waits for it.
+    replies = [("ToolSearch", {"query": f"select:{search}"}), (search, {"query": "CSV"})]
+
+    _, first, second = claude.ask("Hi", "--allowedTools", search, replies=replies)
 
     # By name: their descriptions are loaded when the model looks for one.
     assert len(set(re.findall(r"mcp__hookmem__memory_[a-z]+", json.dumps(first)))) == 6

@@ -7,13 +7,13 @@ from dataclasses import replace
 from hook_plugin.recall.known import Known
 from hook_plugin.recall.prompts.amending import amendments_to
 from hook_plugin.recall.prompts.asking import is_a_command, persons_part
-from hook_plugin.recall.prompts.lexicon import telling_roots
 from hook_plugin.recall.prompts.matching import Match, Meaning, best_by_words, matches
 from hook_plugin.recall.prompts.telling import Teller, Telling
 from hook_plugin.recall.prompts.terms import terms_of
 from hook_plugin.recall.prompts.weighing import FURTHEST_FROM_BEST, Choice, Scales
 from hook_plugin.recall.recalled import Line, Recall, size_of
 from hook_plugin.store.store import Store
+from hook_plugin.words import content_words
 
 HEADING = "Dated notes from earlier work (hookmem), newest first:"
 
@@ -37,7 +37,7 @@ def recall_for(
     if is_a_command(prompt):
         return Recall(reason="it is a slash command")
     text = persons_part(prompt)
-    if not telling_roots(text):
+    if not content_words(text):
         return Recall(reason="it names no subject")
     with ThreadPoolExecutor(1) as beside:  # the model takes as long as the keyword index
         embedding = beside.submit(meaning_of, text)
@@ -47,7 +47,7 @@ def recall_for(
     found = matches(by_words, terms, meaning, known)
 
     room = max_chars - len(HEADING)
-    scales = Scales(Teller(stores, terms, known), found, room)
+    scales = Scales(Teller(stores, terms, known), found, room, is_a_question="?" in text)
     passed = scales.passing()
     amendment = _amendment(scales, passed[0], found, meaning) if passed else None
     if lines := _lines(scales, passed, amendment, room):
@@ -91,8 +91,8 @@ def _lines(
             scales.turn_down(choice, "another line stands for it")
         elif not 0 < size_of(telling.lines) <= room or len(tellings) == _MOST_MEMORIES:
             scales.turn_down(choice, "there is no room for it")
-            if choice is amendment:
-                return []  # rather than what it may have replaced
+            if not tellings:
+                return []  # rather than the second best, which this may have replaced
         else:
             tellings.append(telling)
             room -= size_of(telling.lines)

@@ -24,6 +24,8 @@ class Evidence:
     asked: float
     # What the third best of the other matches shares: in a project, some words are everywhere.
     crowd: float
+    is_a_question: bool = False
+    is_a_cell: bool = False
     # It was said on another branch.
     is_elsewhere: bool = False
     # The conversation's own exchanges are as near, so the prompt goes on with work in hand.
@@ -56,4 +58,6 @@ def score(evidence: Evidence, substance: Substance) -> float:
         nearness = 13 * evidence.cosine + words - 9.6
     settled = 1.8 * substance.laid_down + 1.1 * substance.has_cell - 4 * substance.asking
     vague = _PER_WEIGHT_SHORT * max(_SPECIFIC - evidence.asked, 0)
+    # A cell is as short as such a prompt, and may be the very answer to it.
+    vague *= 1 if not evidence.is_a_cell else 0 if evidence.is_a_question else 0.5
     return nearness + settled - vague - evidence.is_elsewhere - evidence.is_outdone

@@ -16,6 +16,10 @@ from hook_plugin.words import STOP_WORDS, sentence_pieces, split_words, stem
 FILE = Path(__file__).with_name("lexicon.json")
 
 _COMMON = 0.008
+_SAMPLE_CHARS = 120
+_LEAST_WORDS = 3
+_KNOWN_SHARE = 0.35
+_USUAL = 0.002
 _LOOSE_END = re.compile(r"(?<=\w{3})[yi]$|(?<=\w\w([b-df-hj-np-tv-z]))\1$")
 _CODE = re.compile(r"`[^`]+`|\b\w+(?:[./_]\w+)+(?:\(\))?|\b[a-z]+[A-Z]\w*")
 _NUMBER = re.compile(r"(?<![\w.])\d[\w.,%]*(?<![.,])")
@@ -36,6 +40,14 @@ def commonness(root: str) -> float:
 def telling_roots(text: str) -> set[str]:
     """Of its words that are not common in any talk."""
     return set(filter(None, map(_telling_root, set(split_words(text.lower())))))
+
+
+def is_foreign(text: str) -> bool:
+    """Whether too few of its words are known for the tables to say anything of it."""
+    words = [word for word in split_words(text[:_SAMPLE_CHARS].lower()) if word.isalpha()]
+    # A short word of any language is likely to be a rare one of English too.
+    known = sum(commonness(root_of(word)) > (0 if word[3:] else _USUAL) for word in words)
+    return len(words) >= _LEAST_WORDS and known < _KNOWN_SHARE * len(words)
 
 
 def features_of(sentence: str) -> set[str]:
@@ -72,6 +84,8 @@ def announces_a_change(text: str) -> float:
 
 
 def _chance(name: str, text: str) -> float:
+    if is_foreign(text):
+        return 0.5
     model, features = _tables()[name], features_of(text)
     weights = model["weights"]
     total = sum([weights.get(feature, 0) for feature in features]) / len(features) ** 0.5

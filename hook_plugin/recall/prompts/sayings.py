@@ -8,7 +8,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from hook_plugin.recall.prompts.lexicon import settles
+from hook_plugin.recall.prompts.lexicon import (
+    announces_a_change,
+    is_foreign,
+    settles,
+    telling_roots,
+)
 from hook_plugin.recall.prompts.subject import Exchange
 from hook_plugin.records import Passage, Step, TurnKind
 from hook_plugin.sources import wording
@@ -28,6 +33,8 @@ _FRAGMENT_CHARS = 30
 _TERSE_CHARS = 60
 _JOINED_CHARS = 300
 _LEAST_STANDING = 0.35
+_LEAST_ROOTS = 3
+_NOTED = 0.3
 
 _CODE_OR_TABLE = re.compile(
     r"```.*?(?:```|\Z)|^[ \t]*(?:#{1,6} |\|)[^\n]*", re.DOTALL | re.MULTILINE
@@ -87,8 +94,7 @@ def _of_the_person(own: Exchange, earlier: Exchange | None) -> Iterator[Said]:
         elif step.kind is TurnKind.REJECTION:
             yield from _reaction(step, 1)
         elif step.kind is TurnKind.PROMPT and not earlier:
-            # The first message mostly says what is wrong.
-            yield from ((text, USER, settles(text) ** 3) for text in _typed_in(step))
+            yield from _opening(step, own)
         elif step.kind is TurnKind.PROMPT and earlier:
             if earlier.question and len(step.text) <= _TERSE_CHARS and "?" not in step.text:
                 yield step.text, _answering(earlier.question), 0.2 + 0.8 * _sureness(step.text)
@@ -96,22 +102,41 @@ def _of_the_person(own: Exchange, earlier: Exchange | None) -> Iterator[Said]:
                 yield from _reaction(step, 1 if earlier.question else own.objection)
 
 
+def _opening(step: Step, own: Exchange) -> Iterator[Said]:
+    """The first message mostly says what is wrong, unless all that it asked for was a nod."""
+    replies = "".join(each.text for each in own.steps if each.kind is TurnKind.REPLY)
+    is_only_noted = not own.passage.has_deeds and len(replies) < _TERSE_CHARS and not own.question
+    for text in _typed_in(step):
+        if is_only_noted or is_foreign(text):
+            yield text, USER, max(_sureness(text), _NOTED * _has_matter(text))
+        else:
+            is_a_new_value = announces_a_change(text) if _VALUE.search(text) else 0
+            yield text, USER, max(settles(text), is_a_new_value) ** 3
+
+
+def _has_matter(text: str) -> bool:
+    """A bare "undo that" means nothing in another conversation."""
+    return bool(_VALUE.search(text)) or len(telling_roots(text)) >= _LEAST_ROOTS
+
+
 def _reaction(step: Step, firmness: float) -> Iterator[Said]:
     """A correction or an answer is often a bare order, which elsewhere would be a one-off."""
     for at, text in enumerate(_typed_in(step)):
         floor = (0.2 + 0.25 * firmness) * (1 if at < 2 else 0.7)
-        yield text, USER, floor + (1 - floor) * _sureness(text)
+        yield text, USER, (floor + (1 - floor) * _sureness(text)) * (0.3 + 0.7 * _has_matter(text))
 
 
 def _standing(own: Exchange, later: Exchange | None, answer: Sequence[Said]) -> tuple[float, str]:
     """How surely the person let Claude's reply stand, and what that makes it."""
+    if own.passage.ends_in_a_refusal:
+        return 0, CLAUDE
     if not later or not later.prompt:
         return 1, CONCLUSION
     # To state something in return, without a word of consent, is mostly to correct.
     stated = max((sureness for *_, sureness in answer), default=0)
     standing = max(later.consent, 1 - max(2 * later.objection, 1.5 * stated), 0)
     if len(later.last_reply) < _TERSE_CHARS and standing > 0.5:
-        return standing**0.3, CONCLUSION
+        return standing**0.3, CONCLUSION if later.consent > 0.5 else CLAUDE
     return standing * (0.6 if own.question else 0.85), CLAUDE
 
 
@@ -122,8 +147,8 @@ def _of_claude(own: Exchange, standing: float, said_by: str) -> Iterator[Said]:
     found: list[Said] = []
     room = _REPLY_CHARS
     for step in takewhile(lambda step: step.kind is TurnKind.REPLY, own.steps[::-1]):
-        texts = list(map(wording.assistants_words, _statements_in(step)))
-        scored = [(text, said_by, standing * _sureness(text)) for text in texts if text]
+        texts = _statements_in(step)
+        scored = [(text, said_by, standing * _sureness(text)) for text in texts]
         found[:0] = scored
         standing *= 0.75 if any(each[2] > standing / 2 for each in scored) else 0.95
         if (room := room - sum(map(len, texts)) - 50) <= 0:
@@ -173,4 +198,4 @@ def _joined(sentences: Sequence[str]) -> list[str]:
 
 
 def _is_a_statement(text: str) -> bool:
-    return 8 <= len(text) <= _SENTENCE_CHARS and text[-1] not in "?？:"
+    return 0 < len(text) <= _SENTENCE_CHARS and text[-1] not in "?？:"

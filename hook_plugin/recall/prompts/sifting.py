@@ -1,9 +1,10 @@
 """Take out of a passage's statements what no longer holds, and what was told already."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from hook_plugin.recall.echoes import Outdated
 from hook_plugin.recall.prompts.sayings import Saying
 from hook_plugin.recall.search import states
 from hook_plugin.records import Cell
@@ -37,6 +38,22 @@ def still_to_tell(
     # Without the person's statement, Claude's is only an echo of it.
     has_news = any(each.value >= _NEWS and not each.is_claudes for each in kept)
     return kept if has_news or len(kept) == len(sayings) else []
+
+
+def without_echoes(
+    sayings: Sequence[Saying], outdated: Sequence[Outdated], own_cells: Container[str]
+) -> tuple[list[Saying], list[Outdated]]:
+    """Those that repeat no outdated statement of another conversation, and what the rest repeat."""
+    words = {word for each in sayings for word in gist_of(each.text).words} if outdated else set()
+    others = [each for each in outdated if each.cell_id not in own_cells and each.shares(words)]
+    kept: list[Saying] = []
+    echoed: dict[str, Outdated] = {}
+    for saying in sayings:
+        said = (saying.text, saying.passage.said_at, saying.is_claudes)
+        repeated = {each.cell_id: each for each in others if each.is_echoed_by(*said)}
+        kept += [] if repeated else [saying]
+        echoed |= repeated
+    return kept, list(echoed.values())
 
 
 def _outdated(store: Store, cell: Cell) -> list[tuple[str, str]]:

@@ -1,19 +1,20 @@
 """Put a match into lines: what it settled, after whatever has replaced any of that."""
 
-from collections.abc import Collection, Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from functools import cached_property
 
-from hook_plugin.recall.brief import dated_line, defused
 from hook_plugin.recall.currency import newer_than
+from hook_plugin.recall.echoes import Outdated, outdated_in
 from hook_plugin.recall.known import Known, mark_of, passage_mark
 from hook_plugin.recall.prompts import excerpt
 from hook_plugin.recall.prompts.gate import OF_A_CELL, Substance
+from hook_plugin.recall.prompts.quotation import line_of
 from hook_plugin.recall.prompts.sayings import Saying, said_in, written_in
-from hook_plugin.recall.prompts.sifting import SAYS_IT, still_to_tell
+from hook_plugin.recall.prompts.sifting import SAYS_IT, still_to_tell, without_echoes
 from hook_plugin.recall.prompts.subject import Exchange, follow_subject
-from hook_plugin.recall.prompts.terms import Term
-from hook_plugin.recall.recalled import Line, remark_on, size_of
+from hook_plugin.recall.prompts.terms import Term, held_by
+from hook_plugin.recall.recalled import Line, size_of
 from hook_plugin.recall.search import states
 from hook_plugin.records import Cell, Item, Origin, Passage, Status, TurnKind
 from hook_plugin.store.store import Store
@@ -34,7 +35,7 @@ class Telling:
     is_known: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Teller:
     stores: Sequence[Store]
     terms: Sequence[Term]
@@ -50,6 +51,17 @@ class Teller:
         if isinstance(item, Cell):
             return self._cell(store, item)
         return self._passage(store, item, room, with_successors=True)
+
+    @cached_property
+    def _outdated(self) -> list[Outdated]:
+        return list(outdated_in(self.stores))
+
+    def _in_place_of(self, echoed: Iterable[Outdated]) -> list[Line]:
+        lines: list[Line] = []
+        for each in echoed:
+            if cell := each.store.cells.get(each.cell_id):
+                lines += self._cell(each.store, cell).lines
+        return lines
 
     def _cell(self, store: Store, cell: Cell) -> Telling:
         if cell.status is Status.DONE:
@@ -72,6 +84,8 @@ class Teller:
         ahead = self._ahead_of(store, ids, cells, room // 3) if with_successors else []
         had = [cell.text for cell in cells if self._was_given(cell)]
         sayings = still_to_tell(sayings, cells, [*had, *(line.item.text for line in ahead)])
+        sayings, echoed = without_echoes(sayings, self._outdated, {cell.id for cell in cells})
+        ahead += self._in_place_of(echoed) if with_successors else []
         # A commit's cell stands for its whole message.
         if item.source.kind == Origin.COMMIT and cells and all(cell.is_retired for cell in cells):
             sayings = []
@@ -80,7 +94,7 @@ class Teller:
         if not (kept := self._fitting(item, sayings, room - size_of(ahead))):
             news = [line for line in ahead if not self.known.has(store, line.item)]
             return Telling(news, OF_A_CELL, is_known=not news and bool(had or ahead))
-        line = _line(item, kept)
+        line = self._line(item, kept)
         stated = (cell for cell in cells if states(gist_of(line.item.text), cell.text, SAYS_IT))
         line = replace(line, marks=(*map(passage_mark, ids), *map(mark_of, stated)))
         has_cell = any(not (cell.is_retired or cell.text in had) for cell in cells)
@@ -95,9 +109,12 @@ class Teller:
                 kept = excerpt.of_a_conversation(sayings, for_words)
             else:
                 kept = excerpt.of_a_message(sayings, for_words, asked)
-            if not kept or (excess := size_of([_line(item, kept)]) - room) <= 0:
+            if not kept or (excess := size_of([self._line(item, kept)]) - room) <= 0:
                 return kept
             for_words -= max(excess, _FRAME_CHARS)
+
+    def _line(self, item: Item, sayings: Sequence[Saying]) -> Line:
+        return line_of(item, sayings, held_by(item.text, self.terms))
 
     def _ahead_of(
         self, store: Store, passage_ids: Sequence[str], cells: Collection[Cell], room: int
@@ -153,17 +170,3 @@ def _substance(passages: Sequence[Passage], kept: Sequence[Saying], has_cell: bo
     if passages[0].source.kind == Origin.FILE:  # someone took the trouble to write it down
         return OF_A_CELL if has_cell else Substance(laid_down, has_cell=True)
     return Substance(laid_down, has_cell, questions / len(passages))
-
-
-def _line(item: Item, sayings: Sequence[Saying]) -> Line:
-    runs = groupby(sayings, lambda each: each.said_by)
-    turns = [(said_by, " ".join(_ended(each.text) for each in run)) for said_by, run in runs]
-    (first, words), *rest = turns
-    text = " ".join([words, *(f"{by[0].upper()}{by[1:]}: {words}" for by, words in rest)])
-    main = max(sayings, key=lambda each: each.value).passage
-    told = replace(item, id=main.id, said_at=sayings[-1].passage.said_at, text=text)
-    return Line(told, dated_line(told, defused(first), remark_on(told)), ())
-
-
-def _ended(sentence: str) -> str:
-    return sentence if sentence[-1] in ".!?:。！？" else f"{sentence}."

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hook_plugin.recall.prompts.lexicon import commonness, root_of
+from hook_plugin.recall.prompts.lexicon import commonness, is_foreign, root_of
 from hook_plugin.recall.query import phrases_of
 from hook_plugin.store.store import Store
 from hook_plugin.words import STOP_WORDS, is_cjk
@@ -23,6 +23,9 @@ _OWN_ITEMS = 3
 _WINDOW_CHARS = 2000
 _MAX_PLACES = 8
 _LONG_ROOT = 5
+_SHORT_WORD = 3
+_CJK_WEIGHT = 3
+_HIRAGANA = re.compile("[\u3041-\u309f]")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -47,10 +50,12 @@ class Term:
 def terms_of(prompt: str, stores: Sequence[Store]) -> list[Term]:
     """The rarest first."""
     general: dict[tuple[str, ...], tuple[float, str]] = {}
+    is_of_unknown_words = is_foreign(prompt)
     for phrase in phrases_of(prompt):
         roots = tuple(map(root_of, phrase.split()))
         if phrase not in STOP_WORDS and (len(phrase) > 2 or not phrase.isascii()):
             chance = min(1.0, _SENTENCES * min(map(commonness, roots)))
+            chance = max(chance, _by_its_length(phrase)) if is_of_unknown_words else chance
             general.setdefault(roots, (chance, phrase))
     chosen = sorted(general.items(), key=lambda each: each[1][0])[:_MAX_TERMS]
     # A phrase counts as its rarest word, since the index is slow to find one of common words.
@@ -85,6 +90,13 @@ def held_by(text: str, terms: Sequence[Term]) -> list[Term]:
 
 def weight_of(terms: Sequence[Term]) -> float:
     return sum(term.weight for term in terms)
+
+
+def _by_its_length(phrase: str) -> float:
+    """In any language the common words are the short ones. CJK comes in pairs of characters."""
+    if _HIRAGANA.search(phrase):  # mostly endings and particles
+        return 0.5
+    return math.exp(-_CJK_WEIGHT if is_cjk(phrase[0]) else min(_SHORT_WORD - len(phrase), 0))
 
 
 def _stands_alone(lowered: str, start: int, end: int) -> bool:

@@ -25,10 +25,13 @@ class Choice:
 
 
 class Scales:
-    def __init__(self, teller: Teller, found: Sequence[Match], room: int) -> None:
+    def __init__(
+        self, teller: Teller, found: Sequence[Match], room: int, is_a_question: bool
+    ) -> None:
         self.met_known = False
         self._verdicts: dict[str, Candidate] = {}
         self._room = room
+        self._is_a_question = is_a_question
         self._asked = weight_of(teller.terms)
         weights = sorted((weight_of(match.words), match.matter) for match in found)
         by_matter = {matter: weight for weight, matter in weights}
@@ -96,6 +99,8 @@ class Scales:
             shared=[term.weight for term in match.words],
             asked=self._asked,
             crowd=others[_CROWD - 1] if len(others) >= _CROWD else 0,
+            is_a_question=self._is_a_question,
+            is_a_cell=match.item.kind == "cell",
             is_elsewhere=match.item.elsewhere,
             is_outdone=match.is_outdone,
         )

@@ -1,7 +1,7 @@
 """The form of a note that `hookmem share` writes: one statement, or a topic's under their types."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import yaml
 
@@ -16,6 +16,8 @@ _HEADINGS = {
     CellType.CODE_REF: "Code",
     CellType.TASK: "Tasks",
 }
+# Keeps the place of a line that is taken out. No note holds it.
+_GONE = "\0"
 _CODE_OR_MARKUP = re.compile(r"(`[^`]+`)|[\\`*_~\[\]<>&#|=%+!-]|(?<=\d)[.)](?= )")
 
 
@@ -23,12 +25,27 @@ def of_a_cell(text: str, kind: CellType, topic: str | None) -> str:
     return _front_matter(type=kind.value, topic=topic) + f"{_as_markdown(text)}\n"
 
 
-def of_a_topic(name: str, statements: Sequence[tuple[str, CellType]]) -> str:
-    sections = []
+def of_a_topic(name: str) -> str:
+    """With no statements yet."""
+    return _front_matter(topic=name)
+
+
+def with_items(note: str, new: Sequence[tuple[str, CellType]], without: Container[str] = ()) -> str:
+    """Each new one goes after the last under its type's heading."""
+    lines = note.rstrip("\n").split("\n")
+    ends = {}
+    for chunk in parse(note).chunks:
+        ends[type_under(chunk.trail)] = chunk.lines[1] - 1
+        for block in (each for each in chunk.blocks if each.text in without):
+            first, last = block.lines
+            lines[first - 1 : last] = [_GONE] * (last - first + 1)
     for kind, heading in _HEADINGS.items():
-        if items := [f"- {_as_markdown(text)}\n" for text, own in statements if own is kind]:
-            sections.append(f"## {heading}\n\n{''.join(items)}")
-    return _front_matter(topic=name) + "\n".join(sections)
+        if items := "".join(f"\n- {_as_markdown(text)}" for text, own in new if own is kind):
+            if kind in ends:
+                lines[ends[kind]] += items
+            else:
+                lines.append(f"\n## {heading}\n{items}")
+    return "\n".join(line for line in "\n".join(lines).split("\n") if line != _GONE) + "\n"
 
 
 def type_under(trail: Sequence[str]) -> CellType | None:
