@@ -125,6 +125,9 @@ def test_what_goes_wrong_is_explained(plain):
         plain.note("elsewhere.md", "", folder=plain.root / "outside")
         (plain.repo / ".hookmem").symlink_to(plain.root / "outside")
         says(viewer.post(f"/item/{cell.id}/share"), 400, "leads out of the repository")
+        plain.configure("llm.provider", "claude-cli")
+        plain.configure("llm.daily_tokens", 0)
+        says(viewer.get("/spending"), 200, "claude-cli", "cap of 0. None were spent")
     assert plain.texts() == [RULE]
 
 
