@@ -151,6 +151,17 @@ def test_forgetting_reaches_notes_that_were_not_sent(fleet, a, b):
     assert b"zebrafish" not in a.stored_bytes() + b.stored_bytes() + fleet.current_text().encode()
 
 
+def test_an_edit_outlives_a_sentence_that_was_deleted_without_knowing_of_it(a, b):
+    a.do("write_note", RULE, "ops.md")
+    hand_on(a, b)
+    a.do("edit", a.cells()[0].id, OTHER_RULE)
+    b.notes()["ops.md"].unlink()
+
+    settle(a, b)
+
+    assert a.texts() == b.texts() == [OTHER_RULE]
+
+
 def test_forgetting_a_project_spares_what_is_said_afterwards(fleet, a):
     late = fleet.add("late", skew=timedelta(days=-400))
     a.do("remember", SECRET)

@@ -148,7 +148,19 @@ class Share:
             if not self.shelf.ours.holds(path):
                 self.store.notes.outdate(str(path))
                 paths.append(path)
-        list(scan(home, self._stores.registry, self.shelf, paths))
+        self._scan_keeping_corrections(paths)
+
+    def _scan_keeping_corrections(self, paths: list[Path]) -> None:
+        """A scan drops them with their sentence. Here, only a record that deletes one may."""
+        store, evidence = self.store, self.store.evidence
+        chunks = (chunk for path in paths for chunk in store.notes.chunks(str(path)))
+        sentences = (said for chunk in chunks for said in evidence.in_passage(chunk))
+        cells = [[each for each in evidence.behind(said.id) if each.corrects] for said in sentences]
+        list(scan(self._stores.home, self._stores.registry, self.shelf, paths))
+        with store.transaction():
+            for corrections in cells:
+                for said in (each for each in corrections if not evidence.get(each.id)):
+                    evidence.put(said, beside=corrections[0].id, may_repeat=False)
 
     def _line(self, key: str, clock: int, tombstones: Mapping[str, Tombstone]) -> Line | None:
         kind, _, name = key.partition(":")
