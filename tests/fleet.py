@@ -175,6 +175,8 @@ class Story:
         self.conversations = {}
         # What was added to an exchange, with the word of its prompt. A sealed one takes no more.
         self.grown = {}
+        # An edit goes with its cell, which may since have merged with one that says the same.
+        self.rests_on, self.forgotten_wordings = {}, ""
 
     def play(self, steps):
         moves = [self.remember] * 3 + [self.sync] * 6 + [self.talk, self.append] * 2
@@ -203,6 +205,9 @@ class Story:
             assert word not in remote, word
             assert not any(word.encode() in each for each in stored), word
         self.given_up.update(word for word, first in self.grown.items() if first in self.forgotten)
+        for word, texts in self.rests_on.items():
+            if any(text in self.forgotten_wordings for text in texts):
+                self.given_up.add(word)
         for word, cell_id in self.said.items():
             if word not in self.forgotten | self.given_up and cell_id not in self.forgotten_cells:
                 assert word in remote and all(word.encode() in each for each in stored), word
@@ -248,7 +253,9 @@ class Story:
             word, text = self._statement()
             self.said[word] = computer.do("edit", cell.id, text).id
             # A correction goes with the sentence that it corrects.
-            if computer.do("show", cell.id).evidence[0].source.kind == "file":
+            evidence = computer.do("show", cell.id).evidence
+            self.rests_on[word] = {each.text for each in evidence}
+            if evidence[0].source.kind == "file":
                 self.given_up.add(word)
             return cell.id, text
         return None
@@ -277,6 +284,7 @@ class Story:
             wordings = " ".join(each.text for each in computer.do("show", cell.id).evidence)
             self.forgotten |= {word for word in self.said if word in wordings}
             self.forgotten_cells.add(cell.id)
+            self.forgotten_wordings += wordings
             computer.forget(cell.id)
             return cell.id, wordings
         return None
