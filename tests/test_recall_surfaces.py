@@ -1,7 +1,9 @@
 """Recall through the installed hooks, the daemon, `recall` and `log`."""
 
 import json
+import threading
 
+from hook_plugin import priority
 from hook_plugin.memory import daemon_control
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.store import injections
@@ -89,6 +91,26 @@ def test_a_log_that_cannot_be_written_stops_nothing(plain):
     plain.home.injections.mkdir(parents=True)
 
     assert RULE in plain.prompt(ABOUT_THE_RULE) and RULE in plain.event("SessionStart", session="2")
+
+
+def test_background_work_waits_for_a_hook_but_not_for_one_that_waits_for_it(monkeypatch):
+    order = []
+
+    def work():
+        priority.work_in_the_background()
+        priority.give_way()
+        order.append("work")
+
+    monkeypatch.setattr(priority, "_background", set())
+    for longest, wanted in ((60, ["hook", "work"]), (0, ["work", "hook"])):
+        monkeypatch.setattr(priority, "_LONGEST_WAIT_SECONDS", longest)
+        order.clear()
+        with priority.answering_a_hook():
+            (worker := threading.Thread(target=work)).start()
+            worker.join(0.05 if longest else None)
+            order.append("hook")
+        worker.join()
+        assert order == wanted
 
 
 def test_a_database_that_is_kept_open_is_let_go_once_it_is_replaced(plain):

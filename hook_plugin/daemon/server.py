@@ -17,6 +17,7 @@ from hook_plugin.daemon.worker import Worker
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home, make_private_folder
 from hook_plugin.memory.catching_up import follow_up_here
+from hook_plugin.priority import answering_a_hook
 from hook_plugin.store.registry import Registry
 
 _MAX_REQUEST_BYTES = 32 << 20
@@ -98,7 +99,8 @@ class Server(socketserver.ThreadingUnixStreamServer):
             self._worker.wake()
         elif operation in ("UserPromptSubmit", "PostToolUse"):
             self._worker.stay()
-            return events.answer(operation, str(self._home.path), body, self._worker.pool)
+            with answering_a_hook():
+                return events.answer(operation, str(self._home.path), body, self._worker.pool)
         else:
             self._worker.wait_for_captures(_WAIT_FOR_CAPTURES_SECONDS)
             with self._one_greeting_at_a_time:

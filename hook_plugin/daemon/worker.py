@@ -18,6 +18,7 @@ from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
 from hook_plugin.memory.jobs import drop_abandoned_drafts, waiting_jobs
 from hook_plugin.memory.stalls import last_error
+from hook_plugin.priority import work_in_the_background
 from hook_plugin.providers.embedder import Model
 from hook_plugin.store import injections
 from hook_plugin.store.given import drop_old_conversations
@@ -72,6 +73,7 @@ class Worker:
             time.sleep(0.002)
 
     def run(self) -> None:
+        work_in_the_background()
         has_news = True
         while not self._stopping and self._home.run.is_dir():
             if has_news:

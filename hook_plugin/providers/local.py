@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
+from hook_plugin.priority import give_way
+
 # What the default model was trained on. Larger windows also cost memory by the square.
 _WINDOW = 256
 _SPECIAL_TOKENS = 2
@@ -57,6 +59,7 @@ class LocalEmbedder:
         One text at a time: a quantised model scales by the whole batch, so batching would make
         a text's vector depend on its neighbours.
         """
+        give_way()
         encoded = self._tokenizer.encode(text, second)
         tokens, sides = (
             np.array([ids[:-1][: self.max_tokens + 1] + ids[-1:]], dtype=np.int64)

@@ -11,6 +11,7 @@ import apsw
 
 from hook_plugin.errors import StoreError
 from hook_plugin.home import make_private_folder
+from hook_plugin.priority import give_way
 from hook_plugin.store.blank import create
 
 _BUSY_SECONDS = 10
@@ -44,6 +45,7 @@ class Database:
         self.connection.close()
 
     def run(self, sql: str, *values: Any) -> list[Any]:
+        give_way()
         try:
             return self.connection.execute(sql, values or None).fetchall()
         except (apsw.Error, OSError):
