@@ -13,7 +13,7 @@ from hook_plugin.store.registry import Registry
 
 _DAEMON_SECONDS = 5
 # Embedding is the largest part of the prompt hook's time, and grows with the text.
-_PROMPT_TOKENS = 72
+_PROMPT_TOKENS = 64
 _PROMPT_CHARS = 600
 
 

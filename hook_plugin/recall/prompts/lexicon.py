@@ -20,6 +20,7 @@ _SAMPLE_CHARS = 120
 _LEAST_WORDS = 3
 _KNOWN_SHARE = 0.35
 _USUAL = 0.002
+_PLAINLY_ENGLISH = re.compile(r"\b(?:[Tt]he|and|with|that|[Tt]his|from) [a-z`]")
 _LOOSE_END = re.compile(r"(?<=\w{3})[yi]$|(?<=\w\w([b-df-hj-np-tv-z]))\1$")
 _CODE = re.compile(r"`[^`]+`|\b\w+(?:[./_]\w+)+(?:\(\))?|\b[a-z]+[A-Z]\w*")
 _NUMBER = re.compile(r"(?<![\w.])\d[\w.,%]*(?<![.,])")
@@ -44,6 +45,8 @@ def telling_roots(text: str) -> set[str]:
 
 def is_foreign(text: str) -> bool:
     """Whether too few of its words are known for the tables to say anything of it."""
+    if _PLAINLY_ENGLISH.search(text, 0, _SAMPLE_CHARS):
+        return False
     words = [word for word in split_words(text[:_SAMPLE_CHARS].lower()) if word.isalpha()]
     # A short word of any language is likely to be a rare one of English too.
     known = sum(commonness(root_of(word)) > (0 if word[3:] else _USUAL) for word in words)

@@ -11,9 +11,9 @@ from hook_plugin.store.store import Store
 
 Meaning = tuple[str, bytes]
 
-_BY_WORDS = 24
+_BY_WORDS = 20
 _BY_MEANING = 32
-_READ = 16
+_READ = 12
 _LENT_BY_A_CELL = 0.06
 _ABOUT_AS_NEAR = 0.1
 # The keyword index is asked only for as many of the rarest words as this many entries hold.
