@@ -108,7 +108,7 @@ class Checkout:
         remotes = dict(line.partition(" ")[::2] for line in urls.splitlines())
         url = remotes.get("remote.origin.url") or next(iter(remotes.values()), "")
         roots = self.git("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--") or ""
-        return Identity(self._normalise(url), roots.strip(), self.head())
+        return Identity(normal_remote(url, self.root), roots.strip(), self.head())
 
     def head(self) -> str:
         return (self.git("rev-parse", "--verify", "--quiet", "HEAD") or "").strip()
@@ -180,13 +180,14 @@ class Checkout:
     def _own_folder(self) -> Path:
         return _git_folder_of(self.root)
 
-    def _normalise(self, url: str) -> str:
-        """One spelling for the SSH and HTTPS forms of a remote, without credentials."""
-        if url.startswith(("/", ".", "file://")):
-            return os.path.realpath(self.root / url.removeprefix("file://")).removesuffix(".git")
-        address = re.sub(r"^(?:\w[\w+]*://)?(?:[^/]*@)?", "", url)
-        address = re.sub(r":(?:\d+/)?", "/", address, count=1)
-        return address.rstrip("/").removesuffix(".git").lower()
+
+def normal_remote(url: str, root: Path) -> str:
+    """One spelling for the SSH and HTTPS forms of a remote, without credentials."""
+    if url.startswith(("/", ".", "file://")):
+        return os.path.realpath(root / url.removeprefix("file://")).removesuffix(".git")
+    address = re.sub(r"^(?:\w[\w+]*://)?(?:[^/]*@)?", "", url)
+    address = re.sub(r":(?:\d+/)?", "/", address, count=1)
+    return address.rstrip("/").removesuffix(".git").lower()
 
 
 def _git_folder_of(root: Path) -> Path:

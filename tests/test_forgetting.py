@@ -98,7 +98,7 @@ def test_words_show_their_matches_and_need_a_yes(plain):
     assert "2 passages" in refused.stdout
     assert "--yes" in refused.stderr
     assert not plain.json("forget", "quokkazeta", "--dry-run")["forgotten"]
-    assert plain.run("forget", "quokkazeta", "pnpm").stdout == "Nothing matches in this project.\n"
+    assert plain.run("forget", "quokkazeta", "pnpm").stdout.startswith("Nothing matches in this")
     assert len(plain.texts()) == 3
 
     assert plain.json("forget", "quokkazeta", "--yes")["forgotten"]

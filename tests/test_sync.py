@@ -136,6 +136,23 @@ def test_forgetting_reaches_all_that_another_machine_made_of_it(fleet, a, b):
     assert SECRET in a.texts()
 
 
+@pytest.mark.parametrize("days", [-400, 0, 400])
+def test_forgetting_words_spares_what_it_did_not_show(fleet, a, days):
+    other = fleet.add("other", skew=timedelta(days=days))
+    kept = ["Kafka must keep seven days of events.", "We never run kafka on a laptop."]
+    a.do("remember", "Try kafka for the toy queue.")
+    hand_on(a, other)
+    other.do("remember", kept[0])
+    other.sync()
+    other.do("write_note", kept[1], "ops.md")
+
+    a.forget("kafka", by=choosing.for_words)
+    settle(a, other)
+
+    assert a.texts() == other.texts() == kept
+    assert b"toy queue" not in other.stored_bytes() + fleet.current_text().encode()
+
+
 def test_forgetting_reaches_notes_that_were_not_sent(fleet, a, b):
     for each in (a, b):
         (each.repo / ".hookmem" / "notes").mkdir(parents=True)

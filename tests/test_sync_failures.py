@@ -80,6 +80,50 @@ def test_the_first_push_says_what_leaves_and_needs_consent(fleet, a, run):
     assert not a.home.sync.exists()
 
 
+@pytest.mark.parametrize("address", ["git@example.com:me/shop", ".", ".git"])
+def test_a_projects_own_repository_is_warned_of(fleet, a, run, address):
+    assert "Warning" not in run(a, "sync", "--remote", fleet.remote)[1]
+
+    status, said = run(a, "sync", "--remote", address)
+
+    assert (status, "the repository of your project" in said) == (1, True)
+
+
+def test_what_a_new_remote_is_sent_is_counted(fleet, a, run):
+    a.do("remember", RULE)
+    sent = a.sync().sent
+    git(fleet.folder, "init", "-q", "--bare", second := fleet.folder / "second.git")
+
+    assert json.loads(run(a, "sync", "--remote", second, "--yes", "--json")[1])["sent"] == sent > 0
+
+
+def test_the_history_is_cleared_beside_a_file_that_is_not_ours(fleet, a):
+    a.do("remember", RULE)
+    a.sync()
+    with fleet.tampering() as tree:
+        (tree / "README.md").write_text("My memory.\n")
+    a.sync()
+
+    a.sync(clear_history=True)
+
+    assert git(fleet.remote, "rev-list", "--count", "hookmem").strip() == "1"
+    assert "README.md" in fleet.paths()
+
+
+@pytest.mark.parametrize("everywhere", [False, True])
+def test_the_words_of_a_deleted_note_can_be_forgotten(fleet, a, b, run, everywhere):
+    b.do("write_note", "The door word is narwhalx.", "door.md", everywhere=everywhere)
+    settle(b, a)
+    b.notes()["door.md"].unlink()
+    settle(b, a)
+
+    assert "add --yes" in run(a, "forget", "narwhalx")[1]
+    assert "was cleared" in run(a, "forget", "narwhalx", "--yes")[1]
+    settle(a, b)
+
+    assert b"narwhalx" not in a.stored_bytes() + b.stored_bytes() + fleet.current_text().encode()
+
+
 def test_an_unreachable_remote_is_reported_and_nothing_is_lost(fleet, a, b, run):
     a.sync()
     a.do("remember", RULE)

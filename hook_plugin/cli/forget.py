@@ -22,7 +22,6 @@ from hook_plugin.home import Home
 from hook_plugin.memory.catching_up import catch_up
 from hook_plugin.memory.workspace import Workspace, looks_like_an_id
 from hook_plugin.records import SHORT_ID_LENGTH
-from hook_plugin.sources.scrub import scrub
 
 if TYPE_CHECKING:
     from hook_plugin.memory.forgetting.plan import Plan
@@ -77,6 +76,12 @@ def forget(
         if not plan.is_empty and not dry_run:
             _ask(yes, by_id, as_json)
             outcome = carry_out(workspace, plan)
+        elif typed and not by_id and yes and not dry_run:
+            carry_out(workspace, plan)
+            if not as_json:
+                print("Deleted text was cleared from the indexes and backups.")
+        elif plan.is_empty and typed and not as_json:
+            print("If a deleted note had the words, add --yes to clear what is left of it.")
     if as_json:
         print_json(report | {"forgotten": bool(outcome)} | (asdict(outcome) if outcome else {}))
     elif outcome:
@@ -116,7 +121,7 @@ def _show(plan: "Plan", every: bool) -> None:
                 print(f"and {len(items) - len(shown):,} more, which --dry-run lists")
     for path, pieces in plan.note_pieces.items():
         print(f"From {tilde(path)}:")
-        print(indented("\n".join(f"line {number}: {scrub(piece)}" for number, piece in pieces)))
+        print(indented("\n".join(f"line {number}: {piece}" for number, piece in pieces)))
     for file in plan.files:
         print(f"The note {tilde(file)}")
     if trimmed := plan.trimmed:

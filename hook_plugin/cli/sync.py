@@ -14,6 +14,7 @@ from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
 from hook_plugin.memory.status import sync_status
 from hook_plugin.memory.workspace import locate
+from hook_plugin.store.places import project_hosted_at
 from hook_plugin.store.registry import Registry
 from hook_plugin.sync import address as addresses
 
@@ -31,6 +32,10 @@ can write to it can change your memory, so keep it private.
 
 Text that you forget is erased on each machine at its next sync, but stays in the remote's history
 until you run `hookmem sync --clear-history`.
+"""
+_IS_A_PROJECT = """
+Warning: this is the repository of your project {root}.
+All who work on it would see your memory of every project. Use a repository of its own instead.
 """
 _WHAT_IS_CLEARED = """\
 hookmem will sync, then replace the branch `hookmem` of {remote}
@@ -66,9 +71,11 @@ def sync(
         return
     known = addresses.load(home)
     address = known if remote is None else addresses.parse(remote)
+    if address:
+        with Registry(home) as registry, suppress(HookmemError):
+            locate(registry, None)  # a fresh clone is known from here on
     if address and address != known:
-        notice = _WHAT_LEAVES.format(remote=addresses.shown(address), home=tilde(home.path))
-        _ask(notice, yes, as_json)
+        _ask(_first_notice(home, address), yes, as_json)
     if address and clear_history:
         _ask(_WHAT_IS_CLEARED.format(remote=addresses.shown(address)), yes, as_json)
     report = _run(home, None if address == known else address, clear_history)
@@ -110,6 +117,13 @@ def _stop_or_show(home: Home, stop: bool, as_json: bool) -> None:
         print("Syncing is off. `hookmem sync --remote URL` starts it.")
 
 
+def _first_notice(home: Home, address: str) -> str:
+    notice = _WHAT_LEAVES.format(remote=addresses.shown(address), home=tilde(home.path))
+    with Registry(home) as registry:
+        project = project_hosted_at(registry, address)
+    return notice + (_IS_A_PROJECT.format(root=tilde(project.root)) if project else "")
+
+
 def _ask(notice: str, yes: bool, as_json: bool) -> None:
     print(notice, file=sys.stderr if as_json else sys.stdout, flush=True)
     if as_json and not yes:
@@ -122,9 +136,6 @@ def _run(home: Home, new_address: str | None, clear_history: bool) -> "Report":
     from hook_plugin.cli.learn import indexing
     from hook_plugin.memory.syncing import running
 
-    if new_address or addresses.load(home):
-        with Registry(home) as registry, suppress(HookmemError):
-            locate(registry, None)  # a fresh clone is known from here on
     is_watched = sys.stdin.isatty() and sys.stderr.isatty()
     try:
         report = running.sync(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import holds_users_home, real_path
-from hook_plugin.project import Checkout, Identity
+from hook_plugin.project import Checkout, Identity, normal_remote
 from hook_plugin.records import Project
 from hook_plugin.store.registry import Registry
 
@@ -76,12 +76,20 @@ def identity_on_record(registry: Registry, project: Project) -> Identity:
     return Identity(*next(iter(registry.run(sql, project.id)), ()))
 
 
+def project_hosted_at(registry: Registry, url: str) -> Project | None:
+    """The known project whose remote or checkout this is."""
+    wanted = normal_remote(url, Path()).rstrip("/")
+    for project in _in_git(registry):
+        if wanted in (project.root, identity_of(registry, project).remote):
+            return project
+    return None
+
+
 def project_like(registry: Registry, root: str, identity: Identity, here: Project) -> Project:
     """The project that another machine has at `root`. A new one waits for its clone."""
     if os.path.isdir(root):
         place_of(registry, root)
-    known = map(registry.project, registry.column("SELECT DISTINCT project FROM checkouts"))
-    for project in dict.fromkeys([here, *known]) if identity != Identity() else ():
+    for project in dict.fromkeys([here, *_in_git(registry)]) if identity != Identity() else ():
         if _is_same_repository(identity, identity_of(registry, project), project):
             return project
     return project_at(registry, root, identity)
@@ -131,6 +139,10 @@ def drop_project(registry: Registry, project: Project) -> None:
     with registry.transaction():
         for table, column in (("checkouts", "project"), ("folders", "project"), ("projects", "id")):
             registry.run(f"DELETE FROM {table} WHERE {column} = ?", project.id)
+
+
+def _in_git(registry: Registry) -> list[Project]:
+    return list(map(registry.project, registry.column("SELECT DISTINCT project FROM checkouts")))
 
 
 def _is_same_repository(theirs: Identity, ours: Identity, project: Project) -> bool:

@@ -45,6 +45,11 @@ class Tombstone:
             raise ValueError("not a tombstone")
         return cls(stored["at"], stored["project"], ids, phrases, bool(stored["everything"]))
 
+    @property
+    def is_a_search(self) -> bool:
+        """Its phrase is what was typed to find memories, and no statement of its own."""
+        return not (self.ids or self.everything)
+
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 

@@ -71,6 +71,7 @@ class Remote:
     def fetch(self, tip: str) -> None:
         """`tip` is what `look` gave."""
         if not tip:
+            self._start_afresh()
             self.tip, self.files = "", {}
         elif tip != self.tip:
             if self.tip:

@@ -1,6 +1,7 @@
 """The forms that change memory. Each leads on to a page, so that reloading repeats nothing."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from starlette.responses import Response
 
@@ -86,12 +87,14 @@ def _done(visit: Visit, item: Item, text: str) -> Response:
 
 
 def _show_plan(visit: Visit, item: Item, plan: Plan, has_changed: bool) -> Response:
+    ours = [shelf.ours for shelf in visit.workspace.shelves()]
     return visit.show(
         "forget",
         409 if has_changed else 200,
         item=item,
         plan=plan,
         lost=lost_sentences(plan),
+        not_ours=[at for at in plan.note_pieces if not any(each.holds(Path(at)) for each in ours)],
         digest=_digest(plan),
         changed=has_changed,
     )

@@ -7,7 +7,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
 from hook_plugin.records import EVERYWHERE, SHORT_ID_LENGTH, CellType
-from hook_plugin.sources.scrub import scrub
 from hook_plugin.viewer import prose
 
 
@@ -54,7 +53,6 @@ _TEMPLATES.filters.update(
     lines=prose.lines,
     local=_local,
     number="{:,}".format,
-    scrubbed=scrub,
     short=lambda item_id: item_id[:SHORT_ID_LENGTH],
     spans=prose.spans,
     tilde=tilde,

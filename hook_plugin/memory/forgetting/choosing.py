@@ -46,10 +46,11 @@ def for_words(workspace: Workspace, words: str) -> Plan:
         raise HookmemError(f"{words!r} has no word that would tell one memory from another.")
     plan = _new_plan(workspace)
     plan.wording.add_words(words)
-    plan.part(workspace.store_to_write(workspace.place.project)).phrases.append(
-        tuple(words_of(words))
-    )
+    workspace.store_to_write(workspace.place.project)
     for store in workspace.own_stores():
+        # Even with no match, its indexes and backups may have the words of a deleted note.
+        is_own = store.project == workspace.place.project
+        plan.part(store).search = tuple(words_of(words)) if is_own else ()
         for cell in store.cells.newest(0, history=True):
             wordings = (said.statement.text for said in store.evidence.behind(cell.id))
             if any(map(plan.wording.has_the_words, wordings)):

@@ -1,5 +1,6 @@
 """Carry out a plan. Tombstones come first, so that after a crash nothing can return unseen."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from hook_plugin.memory.catching_up import follow_up
 from hook_plugin.memory.forgetting.plan import NoteCut, Part, Plan
 from hook_plugin.memory.sections import rewrite_sections
 from hook_plugin.memory.workspace import Workspace
-from hook_plugin.records import EVERYWHERE, moment_after
+from hook_plugin.records import EVERYWHERE, Project, moment_after
 from hook_plugin.sources.notes.cutting import cut
 from hook_plugin.sources.notes.text import read_text
 from hook_plugin.store import injections
@@ -42,7 +43,7 @@ def carry_out(workspace: Workspace, plan: Plan) -> Outcome:
         for path, taken in (entry for part in parts for entry in part.notes.items()):
             if read_text(Path(path)) != taken.text:
                 raise HookmemError(f"{path} has just changed. Nothing was erased; run this again.")
-        bury(home, filter(None, (_tombstone(part, shelves[part.store.project]) for part in parts)))
+        bury(home, (each for part in parts for each in _tombstones(part, shelves)))
         for file in plan.files:
             file.unlink(missing_ok=True)
         for part in parts:
@@ -71,8 +72,8 @@ def carry_out(workspace: Workspace, plan: Plan) -> Outcome:
     return outcome
 
 
-def _tombstone(part: Part, shelf: Shelf) -> Tombstone | None:
-    erasure = Erasure(part.store)
+def _tombstones(part: Part, shelves: Mapping[Project, Shelf]) -> Iterator[Tombstone]:
+    erasure, shelf = Erasure(part.store), shelves[part.store.project]
     ids = [key for each in {*part.erased, *part.trimmed} for key in erasure.keys_of(each)]
     ids += map(session_key, part.sessions)
     for path, taken in part.notes.items():
@@ -80,9 +81,11 @@ def _tombstone(part: Part, shelf: Shelf) -> Tombstone | None:
             ids += (piece_key(note.name, piece) for _, piece in taken.pieces)
     ids += part.evidence
     phrases = tuple(sorted({phrase_key(each) for each in part.phrases}))
-    if not (ids or phrases or part.everything):
-        return None
-    return Tombstone(moment_after(), shelf.project.id, tuple(sorted(ids)), phrases, part.everything)
+    now, project = moment_after(), shelf.project.id
+    if ids or part.everything:
+        yield Tombstone(now, project, tuple(sorted(ids)), phrases, part.everything)
+    if part.search is not None:
+        yield Tombstone(now, project, (), (phrase_key(part.search),) if part.search else ())
 
 
 def _erase(plan: Plan, part: Part) -> list[str]:

@@ -20,6 +20,7 @@ from hook_plugin.records import (
 )
 from hook_plugin.sources.notes.cutting import pieces_of
 from hook_plugin.sources.notes.text import read_text
+from hook_plugin.sources.scrub import scrub
 from hook_plugin.store.erasure import Erasure
 from hook_plugin.store.store import Store
 from hook_plugin.store.tombstones import without, words_of
@@ -28,6 +29,7 @@ from hook_plugin.words import content_words, gist_of
 _LINK_TARGET = re.compile(r"\]\([^()]*\)")
 # Less than this of a statement was found in its lines, so their markup hides it.
 _FOUND = 0.7
+_PRIVATE = "<private>…</private>"
 
 
 @dataclass(slots=True)
@@ -49,6 +51,8 @@ class Part:
     trimmed: dict[str, set[str]] = field(default_factory=dict)
     notes: dict[str, NoteCut] = field(default_factory=dict)
     phrases: list[tuple[str, ...]] = field(default_factory=list)
+    # What was typed to find it. Empty where those words are not to be kept out of transcripts.
+    search: tuple[str, ...] | None = None
     sessions: list[str] = field(default_factory=list)
     everything: bool = False
 
@@ -115,8 +119,12 @@ class Plan:
 
     @property
     def note_pieces(self) -> dict[str, list[tuple[int, str]]]:
+        """Fit to be shown."""
         cuts = (entry for part in self.parts.values() for entry in part.notes.items())
-        return {path: sorted(cut.pieces) for path, cut in cuts}
+        return {
+            path: [(at, scrub(piece).strip() or _PRIVATE) for at, piece in sorted(cut.pieces)]
+            for path, cut in cuts
+        }
 
     def to_json(self) -> dict[str, Any]:
         return {

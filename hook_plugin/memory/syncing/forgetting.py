@@ -59,7 +59,10 @@ class _Case:
 
     def __init__(self, share: Share, tombstones: Sequence[Tombstone], keys: Collection[str]):
         journal = share.journal
-        self.tombstones = [replace(each, project=share.project.id) for each in tombstones]
+        # A search erases what it showed. What else has its words, nobody agreed to lose.
+        self.tombstones = [
+            replace(each, project=share.project.id) for each in tombstones if not each.is_a_search
+        ]
         self._passages, self._evidence = names_of("passage", keys), names_of("evidence", keys)
         self._named = Tombstones(self.tombstones)
         # While both machines had it, either may have quoted it, whatever its clock said.

@@ -51,7 +51,7 @@ class Forgotten:
         later = (
             each
             for each in self.tombstones
-            if datetime.fromisoformat(each.at).timestamp() >= written_at
+            if not each.is_a_search and datetime.fromisoformat(each.at).timestamp() >= written_at
         )
         ids, phrases = Tombstones(self.tombstones).ids, Phrases([*self.shared, *later])
         again = {piece.strip() for line in rewritten.split("\n") for piece in pieces_of(line)}

@@ -37,7 +37,8 @@ class Outgoing:
             lines.append(encode(each.line))
             versions[each.line.key] = version_of(each.line, "")
             self._marks.append(each.mark)
-            self.changes += each.is_changed
+            # One that only moves from a file to another is no news to the remote.
+            self.changes += each.is_changed or not share.journal.version(each.line.key).file
             if (size := size + len(lines[-1])) > _FILE_BYTES:
                 self._add(lines, versions)
                 lines, versions, size = [], {}, 0

@@ -88,7 +88,10 @@ def _exchange(
 ) -> Report:
     learning, report = Learning(home, registry), Report(remote.name)
     for attempt in range(1, _ATTEMPTS + 1):
-        remote.fetch(tip)
+        if clear_history and tip:
+            remote.fetch_whole()  # a commit with no parent must bring every file, ours or not
+        else:
+            remote.fetch(tip)
         exchange = Exchange(learning.learner, remote, state, report, clear_history)
         try:
             progress("Receiving")
