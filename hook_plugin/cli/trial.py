@@ -56,7 +56,8 @@ def _demonstrate(transcripts: list[Path], label: str) -> bool:
             return False
         with Memory(Workspace.at(home, root)) as memory:
             brief = memory.brief()
-            texts = [cell.text for cell in brief.served] + [at.subject for at in brief.conversations]
+            texts = [cell.text for cell in brief.served]
+            texts += (each.subject for each in brief.conversations)
             words = (word for word in split_words(texts[0].lower()) if word not in STOP_WORDS)
             query = " ".join(sorted(dict.fromkeys(words), key=len, reverse=True)[:_QUERY_WORDS])
             print(f'\n$ hookmem search "{query}" --limit 3')
