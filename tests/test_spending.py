@@ -114,7 +114,7 @@ def test_or_has_gone_quiet_and_then_it_exits(installed, llm):
 
 
 def test_older_history_is_neither_sent_nor_shown_without_consent(installed):
-    resumed = finished(installed, RULE)
+    resumed, both = finished(installed, RULE), (RULE, OTHER_RULE)
     installed.index()
     finished(installed, OTHER_RULE, "never read")
     with Service("openai") as llm:
@@ -131,7 +131,9 @@ def test_older_history_is_neither_sent_nor_shown_without_consent(installed):
         assert not any("pnpm" in each.text.lower() or "UTC" in each.text for each in llm.requests)
         assert status(installed)["needs_consent"] == 2
 
-        assert installed.json("index", "--yes")["llm_passages"] == 2
+        installed.run("index", "--yes")  # from here on, the daemon may be the one to send them
+        eventually(lambda: all(any(at in sent.text for sent in llm.requests) for at in both))
+        assert not status(installed)["needs_consent"]
 
 
 def test_a_provider_that_is_set_by_hand_gets_nothing_older_either(plain):
