@@ -5,11 +5,11 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from hook_plugin.display import counted, tilde
 from hook_plugin.errors import HookmemError
 from hook_plugin.records import EVERYWHERE, SHORT_ID_LENGTH, Cell, Item, Origin, Topic
 from hook_plugin.textfile import decode
@@ -77,15 +77,6 @@ def indented(text: str) -> str:
     width = min(shutil.get_terminal_size().columns, 100)
     wrapper = textwrap.TextWrapper(width, "    ", "    ", break_on_hyphens=False)
     return "\n".join(wrapper.fill(line) for line in text.split("\n"))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def tilde(path: str | Path) -> str:
-    home = str(Path.home())
-    return f"~{str(path).removeprefix(home)}" if f"{path}/".startswith(f"{home}/") else str(path)
 
 
 def typed_text(words: list[str] | None) -> str:

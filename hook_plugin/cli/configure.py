@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from hook_plugin import client
-from hook_plugin.cli.common import JsonOption, ProjectOption, print_json, tilde
+from hook_plugin.cli.common import JsonOption, ProjectOption, print_json
 from hook_plugin.cli.providers import explain_choice, print_cleared
 from hook_plugin.config import SETTINGS, Config, parse_value, set_value
+from hook_plugin.display import tilde
 from hook_plugin.errors import ConfigError, HookmemError
 from hook_plugin.home import Home
 from hook_plugin.memory.choosing import choose

@@ -15,9 +15,9 @@ from hook_plugin.cli.common import (
     ProjectOption,
     print_items,
     print_json,
-    tilde,
     typed_text,
 )
+from hook_plugin.display import tilde
 from hook_plugin.errors import HookmemError
 from hook_plugin.memory.facade import Memory
 from hook_plugin.project import Checkout

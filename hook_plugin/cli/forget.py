@@ -11,12 +11,11 @@ from hook_plugin.cli.common import (
     ProjectOption,
     YesOption,
     confirm,
-    counted,
     indented,
     print_items,
     print_json,
-    tilde,
 )
+from hook_plugin.display import counted, tilde
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
 from hook_plugin.memory.catching_up import catch_up

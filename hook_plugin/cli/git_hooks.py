@@ -6,8 +6,9 @@ from pathlib import Path
 
 import typer
 
-from hook_plugin.cli.common import ProjectOption, YesOption, confirm, tilde
+from hook_plugin.cli.common import ProjectOption, YesOption, confirm
 from hook_plugin.config import Config
+from hook_plugin.display import tilde
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
 from hook_plugin.install import git_hooks, git_script

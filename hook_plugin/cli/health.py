@@ -6,7 +6,8 @@ from typing import Any
 import typer
 
 from hook_plugin.cli import sync
-from hook_plugin.cli.common import JsonOption, ProjectOption, counted, print_json, tilde
+from hook_plugin.cli.common import JsonOption, ProjectOption, print_json
+from hook_plugin.display import counted, tilde
 from hook_plugin.home import Home
 from hook_plugin.install.doctor import examine
 from hook_plugin.memory import daemon_control

@@ -13,12 +13,11 @@ from hook_plugin.cli.common import (
     JsonOption,
     ProjectOption,
     YesOption,
-    counted,
     print_items,
     print_json,
     print_results,
-    tilde,
 )
+from hook_plugin.display import counted, tilde
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
 from hook_plugin.memory.facade import Memory

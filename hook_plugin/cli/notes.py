@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from hook_plugin.cli.common import JsonOption, ProjectOption, counted, print_json, tilde, typed_text
+from hook_plugin.cli.common import JsonOption, ProjectOption, print_json, typed_text
+from hook_plugin.display import counted, tilde
 from hook_plugin.memory.facade import Memory
 
 app = typer.Typer(help="Write, read and list markdown notes.", no_args_is_help=True)

@@ -4,8 +4,8 @@ from typing import Any
 
 import typer
 
-from hook_plugin.cli.common import tilde
 from hook_plugin.config import Config, parse_value
+from hook_plugin.display import tilde
 from hook_plugin.errors import ConfigError
 from hook_plugin.home import Home
 from hook_plugin.learn.metered import is_a_variable

@@ -9,12 +9,12 @@ from hook_plugin.cli.common import (
     JsonOption,
     LimitOption,
     ProjectOption,
-    counted,
     heading_of,
     indented,
     print_json,
     typed_text,
 )
+from hook_plugin.display import counted
 from hook_plugin.home import Home
 from hook_plugin.memory.facade import Memory
 from hook_plugin.memory.workspace import Workspace
@@ -57,8 +57,7 @@ def log(
 ) -> None:
     """List what hooks added to this project's conversations lately, newest first."""
     with Workspace.named(Home.locate(), project) as workspace:
-        logged = injections.latest(workspace.home)
-        own = [each for each in logged if each.project_id == workspace.place.project.id]
+        own = injections.of_project(workspace.home, workspace.place.project.id)
     shown = own[: limit or None]
     if as_json:
         print_json({"results": [each.to_json() for each in shown]})

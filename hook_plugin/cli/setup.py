@@ -11,12 +11,13 @@ from typing import Annotated, Any
 
 import typer
 
-from hook_plugin.cli.common import YesOption, confirm, counted, tilde
+from hook_plugin.cli.common import YesOption, confirm
 from hook_plugin.cli.git_hooks import offer as offer_git_hooks
 from hook_plugin.cli.git_hooks import remove_everywhere as remove_git_hooks
 from hook_plugin.cli.learn import indexing, offer_older_history, print_report
 from hook_plugin.cli.providers import ask_for_details, ask_for_llm, explain_choice, print_cleared
 from hook_plugin.config import Config, parse_value, set_value
+from hook_plugin.display import counted, tilde
 from hook_plugin.errors import ConfigError, HookmemError
 from hook_plugin.home import Home, claude_folder
 from hook_plugin.install import claude_plugin, doctor, git_hooks, wiring

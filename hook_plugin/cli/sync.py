@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from hook_plugin import client
-from hook_plugin.cli.common import JsonOption, YesOption, confirm, counted, print_json, tilde
+from hook_plugin.cli.common import JsonOption, YesOption, confirm, print_json
 from hook_plugin.config import Config
+from hook_plugin.display import counted, tilde
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
 from hook_plugin.memory.status import sync_status

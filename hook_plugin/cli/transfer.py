@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
-from hook_plugin.cli.common import JsonOption, ProjectOption, counted, print_json, tilde, typed_text
+from hook_plugin.cli.common import JsonOption, ProjectOption, print_json, typed_text
 from hook_plugin.cli.learn import indexing
+from hook_plugin.display import counted, tilde
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
 from hook_plugin.memory.catching_up import catch_up

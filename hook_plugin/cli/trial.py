@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
-from hook_plugin.cli.common import counted, print_items, tilde
+from hook_plugin.cli.common import print_items
 from hook_plugin.cli.learn import indexing, print_report
 from hook_plugin.cli.setup import show_best_brief
 from hook_plugin.config import Config, set_value
+from hook_plugin.display import counted, tilde
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home, claude_folder
 from hook_plugin.memory.facade import Memory

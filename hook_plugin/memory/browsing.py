@@ -17,6 +17,7 @@ from hook_plugin.memory.forgetting.choosing import names_an_item
 from hook_plugin.memory.forgetting.plan import Plan
 from hook_plugin.memory.services import service_status
 from hook_plugin.memory.workspace import Workspace
+from hook_plugin.recall.quoting import cells_of
 from hook_plugin.records import EVERYWHERE, Cell, Item, Project, Topic
 from hook_plugin.store import injections, listing
 from hook_plugin.store.completing import completed
@@ -158,8 +159,7 @@ class Browsing:
         return store.topics.get(listing.topic_of(store, cell.id) or "")
 
     def learned_from(self, passage: Item) -> list[Cell]:
-        stores = self._workspace.own_stores()
-        return [cell for store in stores for cell in store.cells.in_passage(passage.id)]
+        return cells_of(self._workspace.own_stores(), passage.id)
 
     def completed(self, typed: str) -> str:
         """With its last word finished, unless a space shows that it is."""
@@ -176,8 +176,8 @@ class Browsing:
         return Page.of(found, number)
 
     def injections(self, number: int) -> Page[Injection]:
-        logged, project = injections.latest(self._workspace.home), self._workspace.place.project
-        return Page.of([each for each in logged if each.project_id == project.id], number)
+        workspace = self._workspace
+        return Page.of(injections.of_project(workspace.home, workspace.place.project.id), number)
 
     def spending(self) -> list[Spending]:
         """Of each service that is on, or that spent something lately."""

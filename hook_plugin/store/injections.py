@@ -56,6 +56,10 @@ def latest(home: Home) -> list[Injection]:
         return []
 
 
+def of_project(home: Home, project_id: str) -> list[Injection]:
+    return [each for each in latest(home) if each.project_id == project_id]
+
+
 def erase(home: Home, is_affected: Callable[[str], bool]) -> None:
     """Take the text out of the entries of these projects. An excerpt has no id to find it by."""
     if home.injections.exists():

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from starlette.responses import Response
 
+from hook_plugin.display import tilde
 from hook_plugin.errors import HookmemError
 from hook_plugin.memory.browsing import lost_sentences
 from hook_plugin.memory.forgetting.choosing import for_items
 from hook_plugin.memory.forgetting.erasing import Outcome, carry_out
 from hook_plugin.memory.forgetting.plan import Plan
 from hook_plugin.records import Cell, Item, content_id
-from hook_plugin.viewer.rendering import tilde
 from hook_plugin.viewer.visit import Notice, Visit
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
+from hook_plugin.display import counted, tilde
 from hook_plugin.records import EVERYWHERE, SHORT_ID_LENGTH, CellType
 from hook_plugin.viewer import prose
 
@@ -13,15 +14,6 @@ from hook_plugin.viewer import prose
 def render(template: str, status: int = 200, **values: object) -> HTMLResponse:
     page = _TEMPLATES.get_template(f"{template}.html").render(values)
     return HTMLResponse(page.encode(errors="replace"), status)  # a path may not be Unicode
-
-
-def tilde(path: str | Path) -> str:
-    is_inside = Path(path).is_relative_to(Path.home())
-    return str("~" / Path(path).relative_to(Path.home()) if is_inside else path)
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _local(stamp: str, pattern: str = "%Y-%m-%d %H:%M") -> str:
@@ -47,7 +39,7 @@ _TEMPLATES.globals.update(
     TYPES={kind: kind.replace("_ref", " reference").capitalize() for kind in CellType},
 )
 _TEMPLATES.filters.update(
-    counted=_counted,
+    counted=counted,
     day_and_month=_day_and_month,
     file_name=lambda path: Path(path).name or str(path),
     lines=prose.lines,

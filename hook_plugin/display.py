@@ -1,0 +1,12 @@
+"""Numbers and paths, as the commands and the viewer show them."""
+
+from pathlib import Path
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def tilde(path: str | Path) -> str:
+    home = str(Path.home())
+    return f"~{str(path).removeprefix(home)}" if f"{path}/".startswith(f"{home}/") else str(path)
