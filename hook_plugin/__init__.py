@@ -10,24 +10,40 @@ if TYPE_CHECKING:
         Embedder,
         Embeddings,
         InputRejected,
+        Prompt,
         ProviderError,
+        ProviderSettings,
         Reply,
         TryAgain,
     )
     from hook_plugin.errors import HookmemError
-    from hook_plugin.memory.facade import Memory
+    from hook_plugin.memory.facade import Explanation, Memory
+    from hook_plugin.memory.notebook import Note, NoteLines
+    from hook_plugin.memory.previews import Brief, Recall
     from hook_plugin.plugins import hookimpl
-    from hook_plugin.records import Turn, TurnKind
+    from hook_plugin.records import Cell, Doubt, Item, Source, Topic, Turn, TurnKind
 
 __all__ = [
     "LLM",
+    "Brief",
+    "Cell",
+    "Doubt",
     "Embedder",
     "Embeddings",
+    "Explanation",
     "HookmemError",
     "InputRejected",
+    "Item",
     "Memory",
+    "Note",
+    "NoteLines",
+    "Prompt",
     "ProviderError",
+    "ProviderSettings",
+    "Recall",
     "Reply",
+    "Source",
+    "Topic",
     "TryAgain",
     "Turn",
     "TurnKind",
@@ -35,13 +51,14 @@ __all__ = [
 ]
 
 _MODULES = {
-    **dict.fromkeys(("LLM", "Reply", "Embedder", "Embeddings"), "calls"),
-    **dict.fromkeys(("ProviderError", "TryAgain", "InputRejected"), "calls"),
+    **dict.fromkeys(("LLM", "Prompt", "Reply", "Embedder", "Embeddings"), "calls"),
+    **dict.fromkeys(("ProviderSettings", "ProviderError", "TryAgain", "InputRejected"), "calls"),
     "HookmemError": "errors",
-    "Memory": "memory.facade",
-    "Turn": "records",
-    "TurnKind": "records",
+    **dict.fromkeys(("Memory", "Explanation"), "memory.facade"),
+    **dict.fromkeys(("Note", "NoteLines"), "memory.notebook"),
+    **dict.fromkeys(("Brief", "Recall"), "memory.previews"),
     "hookimpl": "plugins",
+    **dict.fromkeys(("Item", "Cell", "Topic", "Source", "Doubt", "Turn", "TurnKind"), "records"),
 }
 
 

@@ -89,15 +89,15 @@ class Source:
     # The first and last line of a note, counted from 1.
     lines: tuple[int, int] | None = None
 
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Source":
-        source = cls(**stored)
-        return replace(source, lines=source.lines and (source.lines[0], source.lines[1]))
-
     def to_json(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in self.__slots__}
         values["lines"] = self.lines and list(self.lines)
         return {name: value for name, value in values.items() if value}
+
+
+def source_from_json(stored: dict[str, Any]) -> Source:
+    source = Source(**stored)
+    return replace(source, lines=source.lines and (source.lines[0], source.lines[1]))
 
 
 _SPOKEN = {

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from hook_plugin.learn.summaries import summarise_due
+from hook_plugin.memory.previews import next_brief
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.records import CellType, Said, Source, Speaker, Statement, content_id
 from hook_plugin.sources.notes.echoes import without_echoes
@@ -32,8 +33,8 @@ def file_under(machine, topic, texts, salience=0.9):
 
 
 def brief(machine, folder=None):
-    with machine.memory(folder) as memory:
-        return memory.brief()
+    with Workspace.at(machine.home, folder or machine.repo) as workspace:
+        return next_brief(workspace)
 
 
 @pytest.fixture

@@ -52,8 +52,8 @@ def test_a_fresh_start_is_told_the_last_real_request_and_how_it_ended(plain):
         f'- 2026-03-02, work on the branch main stopped at "{EXPORT}" (edited src/orders.py). '
         f'Claude ended with: "{ENDING}"'
     )
-    with plain.memory() as memory:
-        brief = memory.brief()
+    with Workspace.at(plain.home, plain.repo) as workspace:
+        brief = workspace.brief()
     assert (line in brief.text, "billing" in brief.text) == (True, False)
     assert brief.to_json()["stop"]["passage"].startswith(line[-8:-1])
     assert without_echoes(brief.text).strip() == ""

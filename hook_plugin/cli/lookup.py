@@ -16,7 +16,10 @@ from hook_plugin.cli.common import (
     print_json,
     print_results,
 )
+from hook_plugin.home import Home
 from hook_plugin.memory.facade import Detail, Memory, SourceKind
+from hook_plugin.memory.previews import next_brief
+from hook_plugin.memory.workspace import Workspace
 from hook_plugin.records import Cell, CellType
 
 _NOTHING_YET = (
@@ -57,8 +60,8 @@ def search(
 
 def brief(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     """Print what the next conversation will be told."""
-    with Memory.open(project) as memory:
-        composed = memory.brief()
+    with Workspace.named(Home.locate(), project) as workspace:
+        composed = next_brief(workspace)
     if as_json:
         print_json(composed.to_json())
     else:
@@ -128,7 +131,7 @@ def show(item_id: IdArgument, project: ProjectOption = None, as_json: JsonOption
         named = " = ".join(anchor[key] for key in ("name", "value") if key in anchor)
         print(f"{'anchor':<8} {named}{' in ' if named else ''}{anchor['path']}")
     lists = {
-        "Its cells": explanation.cells,
+        "Its cells": explanation.members,
         "Its history, oldest first": explanation.chain,
         "Each time that it was said": explanation.evidence if explanation.evidence[1:] else [],
     }

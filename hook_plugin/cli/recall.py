@@ -16,7 +16,7 @@ from hook_plugin.cli.common import (
 )
 from hook_plugin.display import counted
 from hook_plugin.home import Home
-from hook_plugin.memory.facade import Memory
+from hook_plugin.memory.previews import recall_for
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.recall.recalled import Candidate
 from hook_plugin.sources.wording import shortened
@@ -36,8 +36,8 @@ def recall(
     as_json: JsonOption = False,
 ) -> None:
     """Print what a new conversation would be given with this prompt."""
-    with Memory.open(project) as memory:
-        found = memory.recall(typed_text(prompt))
+    with Workspace.named(Home.locate(), project) as workspace:
+        found = recall_for(workspace, typed_text(prompt))
     if as_json:
         print_json(found.to_json(explain))
         return

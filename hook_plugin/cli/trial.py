@@ -14,6 +14,7 @@ from hook_plugin.display import counted, tilde
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home, claude_folder
 from hook_plugin.memory.facade import Memory
+from hook_plugin.memory.previews import next_brief
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.words import STOP_WORDS, split_words
 
@@ -55,12 +56,12 @@ def _demonstrate(transcripts: list[Path], label: str) -> bool:
         root = show_best_brief(home, "The memory section for {} would be:")
         if root is None:
             return False
-        with Memory(Workspace.at(home, root)) as memory:
-            brief = memory.brief()
+        with Workspace.at(home, root) as workspace:
+            brief = next_brief(workspace)
             texts = [cell.text for cell in brief.served]
             texts += (each.subject for each in brief.conversations)
             words = (word for word in split_words(texts[0].lower()) if word not in STOP_WORDS)
             query = " ".join(sorted(dict.fromkeys(words), key=len, reverse=True)[:_QUERY_WORDS])
             print(f'\n$ hookmem search "{query}" --limit 3')
-            print_items(memory.search(query, limit=3))
+            print_items(Memory(workspace).search(query, limit=3))
     return True

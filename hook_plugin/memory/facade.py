@@ -5,25 +5,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from hook_plugin import client
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
-from hook_plugin.memory import recalling
 from hook_plugin.memory.catching_up import catch_up, follow_up
 from hook_plugin.memory.code import follow_here
 from hook_plugin.memory.corrections import Corrections, cell_text
-from hook_plugin.memory.meaning import meaning_of, meaning_of_a_prompt
+from hook_plugin.memory.meaning import meaning_of
 from hook_plugin.memory.notebook import Note, Notebook, NoteLines
+from hook_plugin.memory.previews import Brief, Recall, next_brief, recall_for
 from hook_plugin.memory.sections import rewrite_sections
 from hook_plugin.memory.workspace import Workspace
-from hook_plugin.recall.brief import Brief
 from hook_plugin.recall.currency import history_of, labelled
 from hook_plugin.recall.query import MAX_QUERY_CHARS
-from hook_plugin.recall.recalled import Recall
 from hook_plugin.recall.search import EXCERPT_CHARS, MIN_EXCERPT_CHARS, Query, search
 from hook_plugin.records import EVERYWHERE, Cell, CellType, Item, Origin, Speaker, Topic
 from hook_plugin.store.store import Store
@@ -51,7 +48,7 @@ class Explanation:
     # For a cell: all that it replaced, itself, and all that replaced it, oldest first.
     chain: Sequence[Item] = ()
     # For a topic: its current cells.
-    cells: Sequence[Cell] = ()
+    members: Sequence[Cell] = ()
     # For a cell: the paths, symbols and values in the code that it is about.
     anchors: Sequence[dict[str, Any]] = ()
 
@@ -61,14 +58,15 @@ class Explanation:
             "evidence": [said.to_json() for said in self.evidence],
             "chain": [each.to_json() for each in self.chain],
             "anchors": list(self.anchors),
-            "members": [cell.to_json() for cell in self.cells],
+            "members": [cell.to_json() for cell in self.members],
         }
 
 
 class Memory:
     """One project's memory. Use `with Memory.open(folder) as memory:`."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, /) -> None:
+        """Not public, since a workspace is not. Use `open`."""
         self._workspace = workspace
         self._corrections = Corrections(workspace)
 
@@ -150,24 +148,20 @@ class Memory:
 
     def brief(self) -> Brief:
         """What the next conversation will be told."""
-        catch_up(self._workspace)
-        return self._workspace.brief()
+        composed = next_brief(self._workspace)
+        return Brief(composed.text, list(composed.cells))
 
     def recall(self, prompt: str) -> Recall:
-        """What a new conversation would be given with this prompt, and why."""
-        workspace = self._workspace
-        catch_up(workspace)
-        meaning_of = partial(meaning_of_a_prompt, home=workspace.home, config=workspace.config)
-        return recalling.recall(
-            workspace, prompt, recalling.known_at_the_start(workspace), meaning_of
-        )
+        """What a new conversation would be given with this prompt."""
+        found = recall_for(self._workspace, prompt)
+        return Recall(found.text, found.results)
 
     def show(self, item_id: str) -> Explanation:
         """Why an item is believed. The start of its id is enough."""
         catch_up(self._workspace)
         store, item = self._workspace.find(item_id)
         if isinstance(item, Topic):
-            return Explanation(item, None, [], cells=store.cells.in_topic(item.id))
+            return Explanation(item, None, [], members=store.cells.in_topic(item.id))
         if not isinstance(item, Cell):
             return Explanation(labelled(self._workspace.own_stores(), item), None, [])
         evidence = store.cells.evidence(item.id)

@@ -12,9 +12,9 @@ from hook_plugin.records import (
     Item,
     Origin,
     Project,
-    Source,
     Speaker,
     Status,
+    source_from_json,
 )
 from hook_plugin.store.database import Database
 from hook_plugin.store.keywords import quoted
@@ -137,7 +137,7 @@ class Cells:
                 kind="passage",
                 text=text,
                 said_at=said_at,
-                source=Source.from_json(json.loads(source)),
+                source=source_from_json(json.loads(source)),
                 project=self._project.root,
             )
             for passage, text, said_at, source in rows
@@ -251,7 +251,7 @@ class Cells:
             topic=topic,
             successor=successor,
             said_at=said_at,
-            source=Source.from_json(json.loads(source)),
+            source=source_from_json(json.loads(source)),
             corrected_at=corrected_at,
             unmerged=unmerged,
             elsewhere=bool(elsewhere),

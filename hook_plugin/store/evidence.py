@@ -13,6 +13,7 @@ from hook_plugin.records import (
     Statement,
     content_id,
     moment_after,
+    source_from_json,
 )
 from hook_plugin.store.database import Database
 from hook_plugin.store.keywords import Keywords, quoted
@@ -311,7 +312,7 @@ class Evidence:
             statement = Statement(
                 text, CellType(kind), Speaker(speaker), salience, False, bool(by_llm), hint
             )
-            where = (passage, said_at, Source.from_json(json.loads(source)))
+            where = (passage, said_at, source_from_json(json.loads(source)))
             found.append(Said(own_id, *where, statement, bool(pinned), bool(corrects)))
         return found
 
