@@ -21,12 +21,13 @@ if TYPE_CHECKING:
     from hook_plugin.memory.notebook import Note, NoteLines
     from hook_plugin.memory.previews import Brief, Recall
     from hook_plugin.plugins import hookimpl
-    from hook_plugin.records import Cell, Doubt, Item, Source, Topic, Turn, TurnKind
+    from hook_plugin.records import Cell, Conversation, Doubt, Item, Source, Topic, Turn, TurnKind
 
 __all__ = [
     "LLM",
     "Brief",
     "Cell",
+    "Conversation",
     "Doubt",
     "Embedder",
     "Embeddings",
@@ -58,7 +59,8 @@ _MODULES = {
     **dict.fromkeys(("Note", "NoteLines"), "memory.notebook"),
     **dict.fromkeys(("Brief", "Recall"), "memory.previews"),
     "hookimpl": "plugins",
-    **dict.fromkeys(("Item", "Cell", "Topic", "Source", "Doubt", "Turn", "TurnKind"), "records"),
+    **dict.fromkeys(("Item", "Cell", "Topic", "Source", "Doubt", "Conversation"), "records"),
+    **dict.fromkeys(("Turn", "TurnKind"), "records"),
 }
 
 

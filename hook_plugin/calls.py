@@ -34,8 +34,8 @@ class ProviderSettings:
     api_key: str | None = field(default=None, repr=False)
     # Set when a person is waiting. Otherwise the provider's own limit applies.
     seconds: float | None = None
-    # The whole `llm` or `embedder` group of config.yaml, for the built-in providers.
-    _config: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    # The whole `llm` or `embedder` group of config.yaml.
+    config: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -43,7 +43,7 @@ def claude(tmp_path, monkeypatch):
 def ask(text=PROMPT.text, command="~/tools/claude", account=None, **settings):
     config = {"claude_command": command, "claude_config_dir": account}
     return complete(
-        replace(PROMPT, text=text), ProviderSettings(model="haiku", _config=config, **settings)
+        replace(PROMPT, text=text), ProviderSettings(model="haiku", config=config, **settings)
     )
 
 
@@ -266,7 +266,7 @@ def test_nothing_outlives_our_process(claude, ending):
         "from hook_plugin.calls import Prompt, ProviderSettings\n"
         "from hook_plugin.providers.claude_cli import complete\n"
         "prompt = Prompt(system='s', text='t', schema={}, max_tokens=9)\n"
-        "settings = ProviderSettings(model='m', _config={'claude_command': sys.argv[1]})\n"
+        "settings = ProviderSettings(model='m', config={'claude_command': sys.argv[1]})\n"
         "threading.Thread(target=complete, args=(prompt, settings), daemon=True).start()\n"
         "sys.stdin.read()\n"
     )

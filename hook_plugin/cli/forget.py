@@ -37,7 +37,9 @@ def forget(
     ] = None,
     conversation: Annotated[
         str | None,
-        typer.Option(metavar="ID", help="A session id or transcript."),
+        typer.Option(
+            "--conversation", "--session", metavar="ID", help="A session id or transcript."
+        ),
     ] = None,
     whole: Annotated[bool, typer.Option("--all", help="All of this project's memory.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,

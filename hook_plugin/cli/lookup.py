@@ -131,7 +131,7 @@ def show(item_id: IdArgument, project: ProjectOption = None, as_json: JsonOption
         named = " = ".join(anchor[key] for key in ("name", "value") if key in anchor)
         print(f"{'anchor':<8} {named}{' in ' if named else ''}{anchor['path']}")
     lists = {
-        "Its cells": explanation.members,
+        "Its cells": explanation.cells,
         "Its history, oldest first": explanation.chain,
         "Each time that it was said": explanation.evidence if explanation.evidence[1:] else [],
     }

@@ -88,7 +88,7 @@ class Metered(Generic[_Provider]):
         if key and not (key.isascii() and key.isprintable()):
             raise ProviderError(f"{self.key_variable} holds characters that no key has. Reset it.")
         return ProviderSettings(
-            model=self.model, base_url=self._config["base_url"], api_key=key, _config=self._config
+            model=self.model, base_url=self._config["base_url"], api_key=key, config=self._config
         )
 
     def _key(self) -> str | None:

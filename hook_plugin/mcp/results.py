@@ -23,7 +23,7 @@ def explanation(explained: Explanation, first: int, count: int) -> str:
     parts = [_entry(explained.item)]
     passage = explained.passage
     related = {
-        "Its statements:": explained.members,
+        "Its statements:": explained.cells,
         "Its history, oldest first:": explained.chain,
         "It came from:": [passage] if passage and passage.text != explained.item.text else [],
     }

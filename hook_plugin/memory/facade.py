@@ -48,7 +48,7 @@ class Explanation:
     # For a cell: all that it replaced, itself, and all that replaced it, oldest first.
     chain: Sequence[Item] = ()
     # For a topic: its current cells.
-    members: Sequence[Cell] = ()
+    cells: Sequence[Cell] = ()
     # For a cell: the paths, symbols and values in the code that it is about.
     anchors: Sequence[dict[str, Any]] = ()
 
@@ -58,7 +58,7 @@ class Explanation:
             "evidence": [said.to_json() for said in self.evidence],
             "chain": [each.to_json() for each in self.chain],
             "anchors": list(self.anchors),
-            "members": [cell.to_json() for cell in self.members],
+            "members": [cell.to_json() for cell in self.cells],
         }
 
 
@@ -149,7 +149,7 @@ class Memory:
     def brief(self) -> Brief:
         """What the next conversation will be told."""
         composed = next_brief(self._workspace)
-        return Brief(composed.text, list(composed.cells))
+        return Brief(composed.text, list(composed.cells), list(composed.conversations))
 
     def recall(self, prompt: str) -> Recall:
         """What a new conversation would be given with this prompt."""
@@ -161,7 +161,7 @@ class Memory:
         catch_up(self._workspace)
         store, item = self._workspace.find(item_id)
         if isinstance(item, Topic):
-            return Explanation(item, None, [], members=store.cells.in_topic(item.id))
+            return Explanation(item, None, [], cells=store.cells.in_topic(item.id))
         if not isinstance(item, Cell):
             return Explanation(labelled(self._workspace.own_stores(), item), None, [])
         evidence = store.cells.evidence(item.id)

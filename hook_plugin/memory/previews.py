@@ -2,21 +2,26 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from hook_plugin.memory import recalling
 from hook_plugin.memory.catching_up import catch_up
 from hook_plugin.memory.meaning import meaning_of_a_prompt
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.recall import brief, recalled
-from hook_plugin.records import Cell, Item
+from hook_plugin.records import Cell, Conversation, Item
 
 
 @dataclass(frozen=True, slots=True)
 class Brief:
-    """What the next conversation will be told, and the cells that have a line in it."""
+    """What the next conversation will be told, and what has a line in it."""
 
     text: str
     cells: list[Cell]
+    conversations: list[Conversation]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"text": self.text, "results": [cell.to_json() for cell in self.cells]}
 
 
 @dataclass(frozen=True, slots=True)

@@ -131,7 +131,7 @@ def _lasting(failure: Failure, settings: ProviderSettings) -> ProviderError | No
     if failure.status == 401 or failure.says(_NO_LOGIN):
         if settings.api_key:
             return failure.refused_key()
-        account = settings._config.get("claude_config_dir")
+        account = settings.config.get("claude_config_dir")
         command = f"CLAUDE_CONFIG_DIR={account} claude" if account else "claude"
         return ProviderError(failure.explain("is not logged in", f"Run `{command}`, then /login."))
     if failure.says(_NO_QUOTA) and not failure.says("rate limit reached"):

@@ -27,7 +27,7 @@ def find_claude() -> str | None:
 
 
 def claude_command(settings: ProviderSettings) -> str:
-    chosen = os.path.expanduser(settings._config.get("claude_command") or "")
+    chosen = os.path.expanduser(settings.config.get("claude_command") or "")
     command = (os.path.isabs(chosen) and shutil.which(chosen)) or find_claude()
     if not command:
         raise ProviderError(
@@ -41,7 +41,7 @@ def account_environment(command: str, settings: ProviderSettings) -> dict[str, s
     """Built from the config, so that whoever started this process cannot choose who pays."""
     # An npm install starts with `#!/usr/bin/env node`.
     beside = [os.path.dirname(program) for program in (command, _find("node")) if program]
-    account = settings._config.get("claude_config_dir")
+    account = settings.config.get("claude_config_dir")
     user = None
     with suppress(KeyError):  # a container's user may have no name
         user = pwd.getpwuid(os.getuid()).pw_name
