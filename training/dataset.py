@@ -1,4 +1,14 @@
-"""The labelled sentences in `examples/`, and the fragments made from them."""
+"""The labelled sentences in `examples/`, and the fragments made from them.
+
+A line is a label, a tab and a sentence. All are model-written and model-labelled.
+
+- The person's `preference`, `decision`, `fact`, `risk` and `task` can give a cell. The others are
+  `request`, `question`, `symptom`, `pasted` and `chat`, and the reactions `accept`, `decline`,
+  `working` and `failing`.
+- The assistant's `cause`, `remedy` and `proposal` can give a cell. The others are `explain`,
+  `guess`, `narration`, `offer`, `retract`, `routine`, `slip` (its own passing mistake) and
+  `status`.
+"""
 
 import random
 from pathlib import Path

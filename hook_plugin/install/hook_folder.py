@@ -3,6 +3,10 @@
 A shell script gets the block where it stands. Any other hook moves to a twin folder of the same
 depth, so that its name, its relative links and the paths that it builds from its own stay right.
 All that is needed to undo this lies in the two folders, since a repository may be moved.
+
+A hook that git-lfs wrote gets the block at its end, where `git lfs install` does not object to it.
+A moved hook keeps its arguments, stdin and status. If a hook was replaced since we moved it,
+uninstalling keeps both versions and says where.
 """
 
 import os

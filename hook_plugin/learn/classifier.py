@@ -2,6 +2,9 @@
 
 A linear model over words and sentence shapes always has a say. Where the default embedding model
 is at hand, its adapted copy has the greater one.
+
+Plain embeddings tell what a sentence is about, not what it does, hence the adapter. Passages that
+were judged while there was no model are judged again once there is one.
 """
 
 import zlib

@@ -2,6 +2,15 @@
 
 Either side may be the one that is learned first, so each new statement looks both ways in time.
 All of it is worked out before the transaction that stores the statements.
+
+Rules settle the plain cases, and a classifier the rest. The earlier statement stays if the later
+says "also" or "except", has a subject of its own, says nothing new or shares a single word. It is
+retired if the later names it as left behind, reverses its very words or changes only its number. An
+implied change needs a surer classifier than an announced one.
+
+A short message can fail to make a cell and still conflict with one. If it is the earlier, it
+becomes a superseded cell, so that its passage is marked. If it is the later and announces a change,
+it becomes the successor.
 """
 
 from collections.abc import Iterable, Iterator, Sequence

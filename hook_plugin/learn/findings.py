@@ -2,6 +2,10 @@
 
 `examine` reads an exchange once. `standing` is cheap and is asked again as the conversation goes
 on, so the result does not depend on how the transcript was cut into reads.
+
+A diagnosis or choice is withdrawn if the person's next message says that it did not work or pastes
+the same error again, if more than half of its edit's lines are soon removed, or if a later
+diagnosis names the same cause.
 """
 
 import re

@@ -1,4 +1,12 @@
-"""One pass over what is new in a transcript: its turns become passages, in their projects."""
+"""One pass over what is new in a transcript: its turns become passages, in their projects.
+
+The cursor lives in the project where the conversation began. Exchanges in other projects commit
+first, and storing a passage twice changes nothing, so a crash between the two only repeats work.
+
+A prompt that follows the same record as an earlier prompt in its file is a rewind: the abandoned
+passages lose their text, and their evidence is removed. A rewind to the file's very first record
+cannot be told from a second conversation in the same file, and withdraws nothing.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Sequence

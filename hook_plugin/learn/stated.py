@@ -1,4 +1,10 @@
-"""Rules, decisions and facts in the person's own words, often in the middle of a request."""
+"""Rules, decisions and facts in the person's own words, often in the middle of a request.
+
+A missed cell is better than a junk one, since its passage stays searchable. So a sentence that
+cannot be read alone, such as one that names a line number, gives no cell. In a message that is
+mostly thinking aloud, only a very clear statement is kept. A message of one sentence that led to no
+edit gets the benefit of the doubt.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,9 @@
-"""A deleted line of the section retires its cell, an edited one corrects it, a new one is kept."""
+"""A deleted line of the section retires its cell, an edited one corrects it, a new one is kept.
+
+The section is read before it is next written, and before any command. Deleting or reformatting all
+of it changes nothing. An earlier version that an editor saves over it is recognised, unless it only
+lacks lines: those count as deleted.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress

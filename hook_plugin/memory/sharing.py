@@ -1,4 +1,14 @@
-"""Write a cell or a topic into the repository, to be reviewed and committed like code."""
+"""Write a cell or a topic into the repository, to be reviewed and committed like code.
+
+The cell's pin and the conversation behind it stay personal. A teammate's cell is dated by its
+commit, and anchored to the code at that commit.
+
+- Sharing an edited or replaced cell again rewrites its file, unless someone else has changed that.
+- Sharing a topic again adds the cells that its file lacks, even one that someone deleted there, and
+  removes the outdated ones. All else in the file stays.
+- An edit of one statement in the file also retires the original of whoever shared it.
+- If the file is deleted, teammates lose the cell, and whoever shared it keeps their own.
+"""
 
 import re
 from collections.abc import Collection

@@ -1,4 +1,10 @@
-"""A summary's line was edited or deleted. Its cells get lines of their own from then on."""
+"""A summary's line was edited or deleted. Its cells get lines of their own from then on.
+
+- Deleting the line retires nothing, since it stands for many cells.
+- Deleting or rewording a sentence that is a cell's own retires or corrects that cell.
+- A new sentence, or a reworded one of an LLM's, is remembered and retires what it contradicts.
+- Deleting a sentence of an LLM's retires nothing, since it may blend several cells.
+"""
 
 from collections.abc import Sequence
 

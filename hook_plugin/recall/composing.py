@@ -1,4 +1,13 @@
-"""Choose what goes into the brief, within its budget."""
+"""Choose what goes into the brief, within its budget.
+
+The budget is filled in this order: pinned cells, where work stopped, other cells, and recent
+conversations, which include the one where work stopped. A cell's weight falls by a quarter for each
+line that its topic already has, so a busy topic fills the brief only if no other has anything to
+say.
+
+A summary replaces its cells' lines if it states more cells than they do in fewer characters, and if
+all that it rests on holds in this working tree. The room saved goes to other topics.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence

@@ -1,4 +1,10 @@
-"""File recall: the decisions and risks that are tied to one file."""
+"""File recall: the decisions and risks that are tied to one file.
+
+They come from cells anchored to the file or to something in it, through renames; then from cells
+that name its path or a folder just above it, which works outside git too; then from the reasons of
+commits and Claude's findings, where it was one of at most three files changed. Other facts come
+only if they are pinned.
+"""
 
 import re
 from collections.abc import Iterator

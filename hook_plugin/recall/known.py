@@ -1,4 +1,10 @@
-"""What a conversation already has, and need not be told again."""
+"""What a conversation already has, and need not be told again.
+
+That is what the brief or an earlier hook gave it, what the instruction files say, and what it said
+itself. A commit counts as its own if it was running commands at that time. A cell that was
+corrected or became doubtful is told again. A compaction resets all this. A subagent counts as a
+conversation of its own, and a fork does not know what hooks gave its original.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,10 @@
-"""The time that a query names, such as "in March 2026" or "yesterday", in local days."""
+"""The time that a query names, such as "in March 2026" or "yesterday", in local days.
+
+A date with no year fits this year or any of the last ten. What was said at that time is favoured.
+Things are often told later, so the favour fades afterwards, by half each week. `before`, `until`,
+`since` and `after` give part of it to all of that side. More than three dates are taken for a
+pasted log, and name no time.
+"""
 
 import re
 from calendar import monthrange

@@ -1,4 +1,10 @@
-"""Which items of a store bear on a query, and how much: by words, meaning, context and time."""
+"""Which items of a store bear on a query, and how much: by words, meaning, context and time.
+
+The score is a weighted mean of an item's own match, its better neighbour's, and the best cosine in
+its conversation. A cell or summary has no such context, and counts its own match instead. Context
+can raise a score, but never lets an item in. Keywords weigh more than the cosine, since keywords
+alone beat the small default model alone.
+"""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,17 @@
-"""What a conversation has settled and left open, for when a compaction has dropped it."""
+"""What a conversation has settled and left open, for when a compaction has dropped it.
+
+Claude Code loads the section again, but drops what hooks have sent. A second budget of the brief's
+size is filled with what still holds and the section lacks, in this order:
+
+1. The conversation's pinned cells.
+2. The person's decisions and preferences, and open tasks, taking turns.
+3. Its other cells.
+4. Times that the person stepped in and no cell came of it: the last approved plan, answers, reasons
+   for refusing a step, and short corrections.
+
+A resumed or forked conversation includes what it copied. `remember` does not know its conversation,
+so a cell remembered within an hour after one of the exchanges counts too.
+"""
 
 import re
 from collections import Counter

@@ -1,4 +1,14 @@
-"""Where the work of a branch stopped: the last thing asked for, and how that ended."""
+"""Where the work of a branch stopped: the last thing asked for, and how that ended.
+
+The line is given at startup and after `/clear`. It has the last request that is more than assent or
+thanks, the opening of Claude's last reply with what that calls unfinished, and a task left open
+unless the brief has it. An exchange with a retired, doubtful or forgotten statement is passed over,
+as are words that repeat one.
+
+It is about the latest conversation with an exchange that began on the branch, through renames, so a
+new branch has none. During a rebase the branch is the one being rebased. A detached HEAD takes the
+latest conversation that was detached at the same commit, and outside git any will do.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,10 @@
-"""What the model is really sent by Claude Code with hookmem installed. `run.sh` runs these."""
+"""What the model is really sent by Claude Code with hookmem installed. `run.sh` runs these.
+
+They show that the brief, prompt and file recall, and what is restored after `/compact` reach the
+model once; that the tools are listed and answer; that the plugin validates and loads beside the
+installer's hooks; and that the `claude-cli` provider fires no hook and leaves no transcript. The
+plugin's own first set-up is not covered, nor is the interactive mode.
+"""
 
 import json
 import os

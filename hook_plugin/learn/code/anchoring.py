@@ -1,4 +1,10 @@
-"""Tie new cells to the code that they name, and hold those ties against a working tree's HEAD."""
+"""Tie new cells to the code that they name, and hold those ties against a working tree's HEAD.
+
+A cell is tied to what existed at the commit where it was said or, if files were being edited then,
+at the first commit that took those in. Tasks have no anchors, nor has a name that the statement
+bans or says was removed. With several definitions that fit equally well, a cell holds while any of
+them does. A value that the code computes is never doubted.
+"""
 
 import time
 from dataclasses import asdict, astuple

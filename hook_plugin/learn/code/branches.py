@@ -1,4 +1,13 @@
-"""Work out from the refs and reflogs what has happened to each branch. No hook has to tell."""
+"""Work out from the refs and reflogs what has happened to each branch. No hook has to tell.
+
+A branch is merged when the trunk, here or on `origin` or `upstream`, has its tip, its patches,
+their squash, a commit that lists their subjects, or all the lines that it changed. One that is
+squashed into another branch, such as `develop`, becomes part of that.
+
+Cells follow a renamed branch. If it is deleted with unmerged commits, or after a reset threw them
+away, they keep their label, even if the name is used again. If it is deleted without ever having
+had a commit, or before the repository was first read, they count as merged.
+"""
 
 import os
 from dataclasses import replace

@@ -1,4 +1,11 @@
-"""Read what is new on a branch, and take out what has left it."""
+"""Read what is new on a branch, and take out what has left it.
+
+An amended, rebased or cherry-picked commit keeps its passage and cell: it is known by its patch id,
+or by its author's date and subject. A squash that lists its commits adds no cell, though `rebase
+-i` loses their pins. The cell of a reworded commit follows its words, and that of one that is reset
+away goes. A revert, of a merge or a squash too, retires the cells that rest on those commits alone,
+until the revert is itself reverted.
+"""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field

@@ -1,4 +1,8 @@
-"""The reason, rule or warning in a commit message. What was merely done, git itself remembers."""
+"""The reason, rule or warning in a commit message. What was merely done, git itself remembers.
+
+A stated reason makes a cell of the subject and those sentences. One that is only implied makes a
+cell that is left to search. A wip, a version bump, a typo fix and a revert make none.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,10 @@
-"""How an LLM's cells take the place of the drafts: those that were made without it."""
+"""How an LLM's cells take the place of the drafts: those that were made without it.
+
+A draft that the LLM rewords takes the new wording, type and topic, and keeps its id, pin and
+history. The person's own statement does so only if no clause or negation is lost, and a rule for
+all projects never does. A draft that the LLM passes over goes, unless it is the person's own
+statement, a rule that they agreed to, or pinned or restored.
+"""
 
 import re
 from collections.abc import Container, Sequence

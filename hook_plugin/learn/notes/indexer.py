@@ -1,4 +1,9 @@
-"""Store notes that changed. Only the chunks and cells that differ are touched."""
+"""Store notes that changed. Only the chunks and cells that differ are touched.
+
+A chunk's id covers its text but not its place, and a statement's id its note and words but not its
+chunk. So a statement keeps its date, pin and status through other edits and through a rename, and
+goes when its sentence does.
+"""
 
 import time
 from collections import Counter

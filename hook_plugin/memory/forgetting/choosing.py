@@ -1,4 +1,14 @@
-"""From what a person names to a plan: an id, a conversation, some words, or the whole project."""
+"""From what a person names to a plan: an id, a conversation, some words, or the whole project.
+
+- A cell goes with all its wordings, and with the project's cells in the very same words. Where it
+  was said, each sentence that shares a word with it goes; in other conversations, each sentence
+  that restates it. Other cells of those passages stay, and any that hold its words are named.
+- A passage goes with the cells that were said nowhere else.
+- Words take the matching cells, passages and sentences of notes, of the project and of all
+  projects. With no match, what a deleted note left in indexes and backups is still cleared.
+- A conversation goes from every project, and what it goes on to say is not captured.
+- A project loses all that was said or remembered in it so far, and its notes in our home.
+"""
 
 import os
 import re

@@ -2,6 +2,13 @@
 
 A machine pushes only on top of all that it has read. So the pushes are in one order, which the
 records' clocks count, and no wall clock decides between two versions.
+
+- If another machine pushed first, its push is read and the attempt is made again.
+- Of two statements that conflict, the machine that syncs later judges the pair, for all.
+- A damaged file leaves only its project out, until the machine that wrote it writes it again.
+- If files were deleted or the remote is new, any machine that has their records sends them again.
+- What one machine forgets takes with it another's edit of it, and whatever quotes it word for word.
+- A remote of a newer format changes nothing, and a home that was copied takes a new machine name.
 """
 
 from collections import defaultdict

@@ -1,4 +1,27 @@
-"""The files in the remote, as docs/sync.md describes them. All that is read is checked."""
+"""The files in the remote. All that is read is checked.
+
+All is on the branch `hookmem`, as `MACHINE/PROJECT/CHECKSUM.jsonl`. `MACHINE` is random, `PROJECT`
+is that machine's id for the project or `global`, and `CHECKSUM` is the start of the file's SHA-256.
+Other paths are ignored. A machine never changes a file, and adds and removes files only in its own
+folder, except to clear the history.
+
+The first line begins with `format`. It also has the project's `root`, its `repository` (`remote`,
+`root_commit` and `head`), and other machines' ids for it in `same_as`. Each further line is a
+version of a record:
+
+    {"key":"change:04591a6… 2026-03-02T09:00:00.000Z pinned 1","clock":7,"value":true}
+
+A machine writes a `clock` one above the highest that it has seen in the project. The version with
+the highest clock holds, and a `value` of null deletes the record. These are the keys and values:
+
+- `passage:ID`, `topic:ID`, `branch:NAME`, `forgotten:ID`: as in an export. A note's chunk has no
+  `steps`.
+- `evidence:ID`: `said`, as in an export's cell; `reworded`; and `label`, which all the evidence of
+  one cell shares.
+- `note:NAME`: its text.
+- `conflict:ID ID`: whether it is sure.
+- `change:EVIDENCE TIME FIELD VALUE`, `completion:EVIDENCE PASSAGE`, `revert:PASSAGE PASSAGE`: true.
+"""
 
 import hashlib
 import re

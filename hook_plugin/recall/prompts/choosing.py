@@ -1,4 +1,14 @@
-"""From a prompt to the lines that it is given."""
+"""From a prompt to the lines that it is given.
+
+Candidates come from the prompt's rarest words and from the vector of its first 64 tokens. A cell is
+given whole, a conversation as the words in which it settled the matter, and a long commit message
+or note as the sentences that state something. Questions, pastes, code blocks and rejected attempts
+are left out.
+
+A retired statement is taken out, and its successor goes first. So does a later conversation or
+commit that is much like the best memory, since an amendment often retires no cell. That guess
+misses a change in quite other words, and sometimes brings a mere neighbour.
+"""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
