@@ -18,6 +18,7 @@ from hook_plugin.calls import InputRejected, Prompt, ProviderError, TryAgain
 from hook_plugin.config import Config
 from hook_plugin.home import Home
 from hook_plugin.learn import metered
+from hook_plugin.learn.hosted import HostedModel
 from hook_plugin.learn.metered import ATTEMPTS, MeteredEmbedder, MeteredLLM
 from hook_plugin.plugins import providers
 from hook_plugin.providers import endpoint, transport
@@ -63,8 +64,10 @@ def with_faults(whiches, *prefixes):
 class Rig:
     """A provider under the meter, and the service that it calls."""
 
-    def __init__(self, group, meter, service):
-        self.group, self.meter, self.service = group, meter, service
+    def __init__(self, group, registry, config, service):
+        self.group, self.service = group, service
+        self.meter = (MeteredLLM if group == "llm" else MeteredEmbedder)(registry, config)
+        self.embed_all = lambda texts: list(HostedModel(registry, config).embed_all(texts))
 
     def call(self):
         if self.group == "llm":
@@ -125,8 +128,7 @@ def connect(tmp_path, monkeypatch, waits):
             if name == "claude-cli":
                 values["claude_command"] = str(StandIn(tmp_path / "bin").path)
             config = Config({f"{group}.{key}": value for key, value in (values | options).items()})
-            meter = (MeteredLLM if group == "llm" else MeteredEmbedder)(registry, config)
-            return Rig(group, meter, service)
+            return Rig(group, registry, config, service)
 
         yield connect
 
@@ -454,6 +456,7 @@ def test_an_endless_reply_is_not_kept(connect, monkeypatch):
         ("llm:openai", "openai", None),
         ("llm:openai", "old-openai", None),
         ("llm:anthropic", "anthropic", "claude-haiku-4-5"),
+        ("llm:gemini", "gemini", "gemma-3-27b-it"),
     ],
 )
 def test_refused_options_are_given_up_once_and_never_the_limit(connect, which, dialect, model):
@@ -495,3 +498,63 @@ def test_gemini_s_vectors_keep_their_size_if_the_option_is_ignored(connect):
     rig = connect("embedder:gemini", model="models/gemini-embedding-2")
     rig.service.embed = lambda text: [1.0] * 3072
     assert len(array("f", rig.call()[0])) == 768
+
+
+@pytest.mark.parametrize(
+    ("model", "thinking"),
+    [
+        ("gemini-3.5-flash-lite", None),
+        ("gemini-3.6-flash", {"thinkingLevel": "low"}),
+        ("gemini-pro-latest", {"thinkingLevel": "low"}),
+        ("gemini-2.5-pro", {"thinkingBudget": 512}),
+    ],
+)
+def test_gemini_s_thinking_leaves_room_for_the_answer(connect, model, thinking):
+    rig = connect("llm:gemini", model=model)
+    rig.call()
+    assert rig.service.requests[0].body["generationConfig"].get("thinkingConfig") == thinking
+
+
+@pytest.mark.parametrize(("model", "think"), [("qwen3", False), ("gpt-oss:20b", "low")])
+def test_an_ollama_model_that_must_think_is_asked_to_think_little(connect, model, think):
+    rig = connect("llm:ollama", model=model)
+    rig.call()
+    assert rig.service.requests[0].body["think"] == think
+
+
+def refusing(rig, status, message, when):
+    def embed(text):
+        if when(rig.service.requests[-1].texts):
+            raise rig.service.dialect.error(status, message)
+        return [float(text), 1.0]
+
+    rig.service.embed = embed
+
+
+@pytest.mark.parametrize("status", [400, 413, 422])
+def test_a_server_that_takes_few_texts_at_once_gets_them_all(connect, status):
+    rig = connect("embedder:openai")
+    refusing(rig, status, "batch size should not be larger than 10", lambda texts: len(texts) > 10)
+
+    vectors = [array("f", each) for each in rig.embed_all([str(n) for n in range(30)])]
+
+    assert [round(x / y) for x, y in vectors] == list(range(30))
+
+
+def test_a_complaint_that_one_text_gets_too_costs_no_text_its_vector(connect):
+    rig = connect("embedder:openai")
+    refusing(rig, 400, "input_type is required", lambda texts: True)
+
+    with pytest.raises(ProviderError, match="input_type") as caught:
+        rig.embed_all(["1", "2", "3"])
+
+    assert not isinstance(caught.value, InputRejected)
+
+
+@pytest.mark.parametrize("which", ["embedder:ollama", "embedder:openai"])
+def test_a_text_that_the_model_makes_no_number_of_holds_up_no_other(connect, which):
+    rig = connect(which)
+    message = "failed to encode response: json: unsupported value: NaN"
+    refusing(rig, 500, message, lambda texts: "2" in texts)
+
+    assert list(map(bool, rig.embed_all(["1", "2", "3"]))) == [True, False, True]

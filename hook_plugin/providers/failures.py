@@ -14,6 +14,8 @@ _TOO_LONG = (
     r"|too large to process|max context|tokens.per.request|maximum (number of tokens|input length)"
 )
 _FILTERED = r"content[ _](filter|policy|management)|invalid_prompt"
+# Ollama's 500, on its OpenAI routes too, for a text that overflows the model every time.
+_NOT_A_NUMBER = "unsupported value: NaN"
 _NO_MODEL = r"model.{0,80}(not.found|not exist)|(invalid|unknown|no such) model"
 
 
@@ -75,6 +77,9 @@ class Failure:
         if status in (400, 403, 422) and self.says(_FILTERED):
             fix = f"If this recurs, change {service}.model."
             return InputRejected(self.explain("blocked this input", fix))
+        if self.says(_NOT_A_NUMBER):
+            fix = f"If this recurs, change {service}.model."
+            return InputRejected(self.explain("cannot compute this input", fix))
         passing = status in (408, 409, 429) or (status >= 500 and status not in (501, 505))
         if passing if self.should_retry is None else self.should_retry:
             return self.busy()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from hook_plugin.calls import Embeddings, Prompt, ProviderError, ProviderSettings, Reply
-from hook_plugin.providers.endpoint import Endpoint, Json
+from hook_plugin.providers.endpoint import Concession, Endpoint, Json, omit
 from hook_plugin.providers.failures import Failure
 from hook_plugin.providers.transport import Address, bounded_wait
 from hook_plugin.providers.usage import total
@@ -18,6 +18,12 @@ _DIMENSIONS = 768
 _QUERY_PREFIX = "task: search result | query: "
 _TEXT_PREFIX = "title: none | text: "
 
+_THINKING_TOKENS = 512
+_UNCURBED = Concession(
+    "(?i)thinking",
+    lambda body: body | {"generationConfig": omit(body["generationConfig"], "thinkingConfig")},
+)
+
 
 def complete(prompt: Prompt, settings: ProviderSettings) -> Reply:
     body = {
@@ -27,9 +33,10 @@ def complete(prompt: Prompt, settings: ProviderSettings) -> Reply:
             "responseMimeType": "application/json",
             "responseJsonSchema": prompt.schema,
             "maxOutputTokens": prompt.max_tokens,
+            **_little_thinking(settings.model),
         },
     }
-    return _endpoint("llm", "generateContent", settings).call(body, _read_text)
+    return _endpoint("llm", "generateContent", settings).call(body, _read_text, [_UNCURBED])
 
 
 def embed(texts: Sequence[str], is_query: bool, settings: ProviderSettings) -> Embeddings:
@@ -42,6 +49,15 @@ def embed(texts: Sequence[str], is_query: bool, settings: ProviderSettings) -> E
     requests = [shared | {"content": {"parts": [{"text": prefix + text}]}} for text in texts]
     endpoint = _endpoint("embedder", "batchEmbedContents", settings)
     return endpoint.call({"requests": requests}, _read_vectors)
+
+
+def _little_thinking(model: str) -> Json:
+    """It comes out of maxOutputTokens, and by default would use them up."""
+    if "-lite" in model:  # these think less still
+        return {}
+    if "gemini-2" in model:
+        return {"thinkingConfig": {"thinkingBudget": _THINKING_TOKENS}}
+    return {"thinkingConfig": {"thinkingLevel": "low"}}
 
 
 def _model(settings: ProviderSettings) -> str:
@@ -95,7 +111,7 @@ def _recognise(failure: Failure) -> ProviderError | None:
     if failure.status != 429:
         return None
     # A day's quota and a minute's rate come with the same words and a short delay.
-    if "PerDay" in details or failure.says(r"limit: 0\b"):
+    if "PerDay" in details or failure.says(r"limit: 0\b|credits are depleted"):
         return failure.no_quota()
     delay = re.search(r"retryDelay\W+(\d+(\.\d+)?)s", details)
     return failure.busy(bounded_wait(float(delay[1]))) if delay else None

@@ -28,7 +28,8 @@ def complete(prompt: Prompt, settings: ProviderSettings) -> Reply:
         "model": settings.model,
         "messages": chat_messages(prompt),
         "stream": False,
-        "think": False,
+        # gpt-oss has only levels, and with False it may give no content.
+        "think": "low" if "gpt-oss" in settings.model else False,
         # Otherwise what does not fit is dropped without a word.
         "truncate": False,
         "shift": False,

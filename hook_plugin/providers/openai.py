@@ -12,7 +12,7 @@ from hook_plugin.calls import (
     Reply,
 )
 from hook_plugin.providers.endpoint import Concession, Endpoint, Json, bearer, chat_messages, omit
-from hook_plugin.providers.failures import Failure
+from hook_plugin.providers.failures import BadRequest, Failure
 from hook_plugin.providers.transport import Address
 from hook_plugin.providers.usage import total
 
@@ -68,7 +68,13 @@ def complete(prompt: Prompt, settings: ProviderSettings) -> Reply:
 
 def embed(texts: Sequence[str], is_query: bool, settings: ProviderSettings) -> Embeddings:
     body = {"model": settings.model, "input": list(texts)}
-    return _endpoint("embedder", "embeddings", settings).call(body, _read_vectors)
+    try:
+        return _endpoint("embedder", "embeddings", settings).call(body, _read_vectors)
+    except BadRequest as error:
+        # Some servers take as few as 10 at once, and each says so in its own words.
+        if len(texts) > 1:
+            raise InputRejected(str(error)) from None
+        raise
 
 
 def _endpoint(service: str, route: str, settings: ProviderSettings) -> Endpoint:

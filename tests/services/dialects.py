@@ -184,7 +184,14 @@ class Gemini(Dialect):
             return
         self.only(body, "systemInstruction", "contents", "generationConfig")
         options = body["generationConfig"]
-        self.only(options, "responseMimeType", "responseJsonSchema", "maxOutputTokens")
+        known = ("responseMimeType", "responseJsonSchema", "maxOutputTokens", "thinkingConfig")
+        self.only(options, *known)
+        thinking = options.get("thinkingConfig", {})
+        if "gemini-2.5" in request.model:
+            self.require("thinkingLevel" not in thinking, "Thinking level is not supported.")
+            self.require(thinking.get("thinkingBudget", 128) >= 128, "The budget is invalid.")
+        elif "gemma" in request.model:
+            self.require(not thinking, "Thinking is not enabled for this model.")
         self.require(options["responseMimeType"] == "application/json", "A schema needs JSON.")
         self.strict(options["responseJsonSchema"])
         [content] = body["contents"]
@@ -226,6 +233,7 @@ class Gemini(Dialect):
             ),
             "quota": exhausted("PerDay", 250),
             "quota_zero": exhausted("PerMinute", 0),
+            "quota_prepaid": self.error(429, "Your prepayment credits are depleted."),
         }
 
 
