@@ -14,13 +14,24 @@ REMOTES = ("origin", "upstream")
 _MOST_SECONDS = 30
 # Hooks may run with a bare PATH.
 _USUAL_FOLDERS = "/usr/local/bin:/opt/homebrew/bin:/usr/bin:/bin"
-_USERS_OWN = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
+_USERS_SETTINGS = tuple(
+    f"GIT_CONFIG_{each}" for each in ("GLOBAL", "SYSTEM", "NOSYSTEM", "COUNT", "KEY_", "VALUE_")
+)
+# Not `false`, which git before 2.36 takes for a program.
+_NO_MONITOR = "core.fsmonitor="
 _SETTINGS = (
-    "core.fsmonitor=false",
     "log.showSignature=false",
     "log.follow=false",
     "color.ui=false",
+    "color.diff=false",
+    "i18n.logOutputEncoding=UTF-8",
 )
+_VARIABLES = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    # A partial clone fetches what it lacks. Only since 2.45 does git know the first of these.
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "",
+}
 
 
 class GitFailed(Exception):
@@ -33,6 +44,20 @@ class GitUnavailable(Exception):
 
 def git_program() -> str | None:
     return shutil.which("git") or shutil.which("git", path=_USUAL_FOLDERS)
+
+
+def git_environment(*kept: str) -> dict[str, str]:
+    """Without GIT_DIR and its kin, which point at the caller's repository. Takes prefixes."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith(_USERS_SETTINGS + kept)
+    }
+
+
+def overriding(*settings: str) -> list[str]:
+    """The options that put these above the user's own."""
+    return [word for setting in (_NO_MONITOR, *settings) for word in ("-c", setting)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,25 +91,39 @@ class Git:
         listing = self.run("rev-list", "--first-parent", "--timestamp", "-n2000", tip, "--")
         return [(int(seconds), commit) for seconds, commit in map(str.split, listing.splitlines())]
 
+    def files_changed(self, label: str, *choice: str) -> list[tuple[str, list[str]]]:
+        """For each commit that `git log` chooses, its label in that format, and its files."""
+        # To find renames it would read files, which a partial clone may not have.
+        options = ("-z", f"--format=/{label}", "--name-only", "--no-renames", "--root")
+        listing = self.run("--literal-pathspecs", "log", *options, *choice)
+        commits: list[tuple[str, list[str]]] = []
+        for entry in filter(None, (each.removeprefix("\n") for each in listing.split("\0"))):
+            if entry.startswith("/"):  # as no path in a repository does
+                commits.append((entry[1:], []))
+            else:
+                commits[-1][1].append(entry)
+        return commits
+
+    def uncommitted(self, *choice: str) -> list[str]:
+        """The files that `git status` lists, untracked ones too."""
+        options = ("--porcelain", "-z", "--no-renames", "-uall")
+        listing = self.run("--literal-pathspecs", "status", *options, *choice)
+        return [entry[3:] for entry in listing.split("\0") if entry]
+
+    def is_shallow(self) -> bool:
+        return self.run("rev-parse", "--is-shallow-repository").strip() == "true"
+
     def start(self, *arguments: str, stdin: int = subprocess.PIPE) -> "subprocess.Popen[bytes]":
         program = git_program()
         if program is None or self.seconds_left <= 0:
             raise GitUnavailable
-        # GIT_DIR and its kin would point git at the caller's repository.
-        environment = {
-            name: value
-            for name, value in os.environ.items()
-            if name[:4] != "GIT_" or name in _USERS_OWN
-        }
-        environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         try:
             return subprocess.Popen(
-                [program, "-C", self.folder, *settings, *arguments],
+                [program, "-C", self.folder, *overriding(*_SETTINGS), *arguments],
                 stdin=stdin,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                env=environment,
+                env=git_environment() | _VARIABLES,
             )
         except (OSError, ValueError) as error:
             raise GitUnavailable from error

@@ -54,7 +54,9 @@ class Checkout:
         """Changes when the identity may have: a new repository, remote or first commit."""
         config = self.git_folder / "config"
         status = (config if config.exists() else self.git_folder).stat()
-        return f"{status.st_ino}:{status.st_mtime_ns}:{(self.git_folder / 'logs').is_dir()}"
+        # A reftable holds the logs too, so another file must tell of the first commit.
+        trace = "COMMIT_EDITMSG" if (self.git_folder / "reftable").is_dir() else "logs"
+        return f"{status.st_ino}:{status.st_mtime_ns}:{(self.git_folder / trace).exists()}"
 
     @property
     def refs_stamp(self) -> str:
@@ -100,8 +102,9 @@ class Checkout:
         return None
 
     def uncommitted(self) -> list[str]:
-        status = self.git("status", "--porcelain", "-z", "--no-renames", "-uall") or ""
-        return [entry[3:] for entry in status.split("\0") if entry.isprintable() and entry]
+        with suppress(GitFailed, GitUnavailable):
+            return list(filter(str.isprintable, self._git.uncommitted()))
+        return []
 
     def identity(self) -> Identity:
         urls = self.git("config", "--local", "--get-regexp", r"^remote\..*\.url$") or ""
@@ -126,31 +129,13 @@ class Checkout:
     def committed_at(self, paths: Sequence[Path]) -> dict[Path, int]:
         """When each was last committed, for those that have not changed since."""
         names = {str(path.relative_to(self.root)) for path in paths}
-        options = ("--literal-pathspecs",)
-        status = self.git(
-            *options,
-            "status",
-            "--porcelain",
-            "-z",
-            "--no-renames",
-            "-uall",
-            "--ignored",
-            "--",
-            *names,
-        )
-        names -= {entry[3:] for entry in (status or "").split("\0")}
-        if status is None or not names:
-            return {}
-        log = self.git(
-            *options, "log", "-n1000", "-z", "--format=/%at", "--name-only", "--", *names
-        )
         times: dict[Path, int] = {}
-        seconds = 0
-        for entry in (each.removeprefix("\n") for each in (log or "").split("\0")):
-            if entry.startswith("/"):  # as no path in a repository does
-                seconds = int(entry[1:])
-            elif entry in names:
-                times.setdefault(self.root / entry, seconds)
+        with suppress(GitFailed, GitUnavailable):
+            names.difference_update(self._git.uncommitted("--ignored", "--", *names))
+            log = self._git.files_changed("%at", "-n1000", "--", *names) if names else []
+            for seconds, files in log:
+                for name in names.intersection(files):
+                    times.setdefault(self.root / name, int(seconds))
         return times
 
     def tracks(self, path: Path) -> bool:

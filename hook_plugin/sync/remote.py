@@ -18,7 +18,7 @@ from hook_plugin.sync.scratch import REMOTE, GitRefused, Scratch
 from hook_plugin.textfile import write_atomically
 
 BRANCH = "refs/heads/hookmem"
-_ID_LENGTH = 40
+_SHA256_DIGITS = 64
 _ANSWER_SECONDS = 60
 _NOISE = re.compile(r"To |Done|hint:|error: failed to push|Please make sure|and the repository")
 
@@ -29,7 +29,7 @@ class Entry(NamedTuple):
 
 
 class PushLost(SyncError):
-    """Another machine may have pushed first."""
+    """Look and fetch again: another machine may have pushed first."""
 
 
 class Remote:
@@ -44,14 +44,19 @@ class Remote:
         self._may_prompt = may_prompt
         self._outline = home.sync / "outline"
         self._outlined = ""
+        self._is_sha256 = False
 
     def __enter__(self) -> Self:
-        self._start_afresh()
-        with suppress(FileNotFoundError, GitRefused):
+        outline = b""
+        with suppress(FileNotFoundError):
             outline = self._outline.read_bytes()
-            self._scratch.git("unpack-objects", "-q", given=outline[_ID_LENGTH:])
-            self._stand_at(outline[:_ID_LENGTH].decode(errors="replace"), is_shallow=True)
-            self._outlined = self.tip
+        tip, signature, pack = outline.partition(b"PACK")
+        self._start_afresh(len(tip) == _SHA256_DIGITS)
+        if pack:
+            with suppress(GitRefused):
+                self._scratch.git("unpack-objects", "-q", given=signature + pack)
+                self._stand_at(tip.decode(errors="replace"), is_shallow=True)
+                self._outlined = self.tip
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -66,12 +71,14 @@ class Remote:
         except GitRefused as error:
             raise self._unreachable(error) from None
         refs = (line.split("\t") for line in listing.decode(errors="replace").splitlines())
-        return next((ref[0] for ref in refs if ref[-1] == BRANCH), "")
+        if tip := next((ref[0] for ref in refs if ref[-1] == BRANCH), ""):
+            self._is_sha256 = len(tip) == _SHA256_DIGITS
+        return tip
 
     def fetch(self, tip: str) -> None:
         """`tip` is what `look` gave."""
         if not tip:
-            self._start_afresh()
+            self._start_afresh(self._is_sha256)
             self.tip, self.files = "", {}
         elif tip != self.tip:
             if self.tip:
@@ -82,7 +89,7 @@ class Remote:
             self.fetch_whole()
 
     def fetch_whole(self) -> None:
-        self._start_afresh()
+        self._start_afresh(self._is_sha256)
         try:
             self._fetch("--depth=1")
         except GitRefused as error:
@@ -124,8 +131,12 @@ class Remote:
                 *(f"--force-with-lease={BRANCH}:{self.tip}", REMOTE, f"{tip}:{BRANCH}"),
             )
         except GitRefused as error:
+            # Only so does an empty repository tell which kind of id it has.
+            has_other_ids = "hash algorithm" in str(error) and not self._is_sha256
+            self._is_sha256 |= has_other_ids
             is_a_race = re.search(r"cannot lock ref|failed to update ref", str(error))
-            raise (PushLost if is_a_race or self.look() != self.tip else SyncError)(
+            may_work_now = has_other_ids or is_a_race or self.look() != self.tip
+            raise (PushLost if may_work_now else SyncError)(
                 f"{self.name} refused the push ({self._reason(error)}). Your memory is whole, and "
                 "its changes wait. Check that you may write to the branch `hookmem` there, then "
                 "run `hookmem sync` again."
@@ -156,9 +167,9 @@ class Remote:
             for name in ("shallow", "refs/outline"):
                 (self._scratch.folder / name).write_text(f"{tip}\n")
 
-    def _start_afresh(self) -> None:
+    def _start_afresh(self, is_sha256: bool) -> None:
         shutil.rmtree(self._home.sync_scratch, ignore_errors=True)
-        self._scratch = Scratch(self._home, self._address, self._may_prompt)
+        self._scratch = Scratch(self._home, self._address, self._may_prompt, is_sha256)
 
     def _local(self, *arguments: str, given: bytes = b"") -> bytes:
         try:

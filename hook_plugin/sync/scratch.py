@@ -13,14 +13,11 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from hook_plugin.errors import SyncError
-from hook_plugin.git import git_program
+from hook_plugin.git import git_environment, git_program, overriding
 from hook_plugin.home import Home, make_private_folder
 
-# How the user reaches a remote. All other GIT_ variables would point git at their repositories.
-_KEPT = (
-    *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH"),
-    *("GIT_SSH", "GIT_SSL", "GIT_PROXY", "GIT_ASKPASS", "GIT_TERMINAL_PROMPT"),
-)
+# How the user reaches a remote.
+_KEPT = ("GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL", "GIT_PROXY", "GIT_ASKPASS", "GIT_TERMINAL_PROMPT")
 _OURS = {
     **{f"GIT_{role}_NAME": "hookmem" for role in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{role}_EMAIL": "hookmem@localhost" for role in ("AUTHOR", "COMMITTER")},
@@ -34,28 +31,25 @@ _NO_PROMPTS = {
     "GCM_INTERACTIVE": "never",
 }
 # The user's own settings apply too, for their credential helpers. These override them.
+_SETTINGS = (
+    *("core.hooksPath=/dev/null", "core.splitIndex=false", "core.looseCompression=1"),
+    *("gc.auto=0", "maintenance.auto=false", "protocol.ext.allow=never"),
+    *("fetch.fsckObjects=false", "fetch.writeCommitGraph=false", "fetch.unpackLimit=1"),
+    *("push.gpgSign=false", "push.negotiate=false", "push.pushOption="),
+    "i18n.commitEncoding=UTF-8",
+)
+# In a file, since the address may hold a password and anyone can see a command's words.
 _CONFIG = """
 [core]
     bare = true
-    hooksPath = /dev/null
-    fsmonitor = false
-    splitIndex = false
-    looseCompression = 1
-[gc]
-    auto = 0
-[maintenance]
-    auto = false
-[fetch]
-    fsckObjects = false
-    writeCommitGraph = false
-    unpackLimit = 1
-[push]
-    gpgSign = false
-    negotiate = false
-[protocol "ext"]
-    allow = never
 [remote "hookmem-sync"]
     url = "{address}"
+"""
+_SHA256 = """
+[core]
+    repositoryFormatVersion = 1
+[extensions]
+    objectFormat = sha256
 """
 REMOTE = "hookmem-sync"
 
@@ -76,7 +70,7 @@ def remove_leftovers(home: Home) -> None:
 
 
 class Scratch:
-    def __init__(self, home: Home, address: str, may_prompt: bool) -> None:
+    def __init__(self, home: Home, address: str, may_prompt: bool, is_sha256: bool) -> None:
         # A name of its own, since the git of a killed sync may still be writing to the last.
         self.folder = Path(tempfile.mkdtemp(dir=make_private_folder(home.sync_scratch)))
         self._may_prompt = may_prompt
@@ -84,19 +78,15 @@ class Scratch:
             (self.folder / name).mkdir()
         (self.folder / "HEAD").write_text("ref: refs/heads/none\n")
         quoted = address.replace("\\", "\\\\").replace('"', '\\"')
-        (self.folder / "config").write_bytes(os.fsencode(_CONFIG.format(address=quoted)))
+        config = _CONFIG.format(address=quoted) + (_SHA256 if is_sha256 else "")
+        (self.folder / "config").write_bytes(os.fsencode(config))
 
     def git(self, *arguments: str, given: bytes = b"", seconds: float = 900) -> bytes:
         if not (program := git_program()):
             raise SyncError("git was not found. Install it, then run `hookmem sync` again.")
-        environment = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith("GIT_") or name.startswith(_KEPT)
-        }
-        environment |= _OURS if self._may_prompt else _OURS | _NO_PROMPTS
+        environment = git_environment(*_KEPT) | _OURS | ({} if self._may_prompt else _NO_PROMPTS)
         with subprocess.Popen(
-            [program, f"--git-dir={self.folder}", *arguments],
+            [program, f"--git-dir={self.folder}", *overriding(*_SETTINGS), *arguments],
             cwd=self.folder,
             env=environment,
             stdin=subprocess.PIPE,

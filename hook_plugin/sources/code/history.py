@@ -31,7 +31,7 @@ class History:
         return ""
 
     def is_shallow(self) -> bool:
-        return self._git.run("rev-parse", "--is-shallow-repository").strip() == "true"
+        return self._git.is_shallow()
 
     def _list_touching(self, since: str, head: str, paths: tuple[str, ...]) -> list[str]:
         span = f"{since}..{head}" if since else head

@@ -9,7 +9,10 @@ from hook_plugin.git import Git, GitFailed
 
 _MAX_MESSAGE_CHARS = 20_000
 # Without context, so that a patch keeps its id when the lines around it change.
-_PATCH = ("-p", "-U0", "--full-index", "--no-renames", "--no-ext-diff", "--no-textconv")
+_PATCH = (
+    *("-p", "-U0", "--inter-hunk-context=0", "--diff-algorithm=myers", "--full-index"),
+    *("--src-prefix=a/", "--dst-prefix=b/", "--no-renames", "--no-ext-diff", "--no-textconv"),
+)
 _PATCH_ID = ("patch-id", "--stable")
 
 
@@ -26,22 +29,14 @@ class Commit:
 def read_commits(git: Git, ids: Sequence[str]) -> list[Commit]:
     if not ids:
         return []
-    log = ("log", "--no-walk=unsorted", "--no-notes", "--encoding=UTF-8")
-    records = git.run(*log, "-z", "--format=%H%n%at%n%an <%ae>%n%B", *ids, "--")
+    these = ("--no-walk=unsorted", "--no-notes", *ids, "--")
+    records = git.run("log", "-z", "--format=%H%n%at%n%an <%ae>%n%B", *these)
     files: dict[str, list[str]] = {}
     patches: dict[str, str] = {}
     # A partial clone may not have the trees or the blobs.
     with suppress(GitFailed):
-        listing = git.run(
-            *log, "-z", "--format=/%H", "--name-only", "--no-renames", "--root", *ids, "--"
-        )
-        own: list[str] = []
-        for entry in filter(None, (each.removeprefix("\n") for each in listing.split("\0"))):
-            if entry.startswith("/"):  # as no path in a repository does
-                own = files[entry[1:]] = []
-            else:
-                own.append(entry)
-        diffs = ("-c", "log.showRoot=false", *log, "--format=commit %H", *_PATCH, *ids, "--")
+        files = dict(git.files_changed("%H", *these))
+        diffs = ("-c", "log.showRoot=false", "log", "--format=commit %H", *_PATCH, *these)
         pairs = (line.split() for line in git.pipe(diffs, _PATCH_ID).splitlines())
         patches = {commit: patch for patch, commit in pairs}
     commits = []

@@ -129,7 +129,7 @@ def unreachable(git: Git, commits: Collection[str], tips: Collection[str]) -> li
 
 def is_cut_off(git: Git, old: Collection[str], tips: Collection[str]) -> bool:
     """Whether a shallow clone merely cannot see how a tip came from the old ones."""
-    if git.run("rev-parse", "--is-shallow-repository").strip() != "true":
+    if not git.is_shallow():
         return False
     return not all(git.run("merge-base", tip, *old, fine=(0, 1, 128)) for tip in tips)
 
