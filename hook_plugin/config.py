@@ -150,7 +150,7 @@ def parse_value(key: str, typed: str) -> Any:
     setting = _setting(key)
     try:
         value = yaml.safe_load(typed)
-    except (yaml.YAMLError, ValueError):
+    except (yaml.YAMLError, ValueError, RecursionError):
         value = typed
     if isinstance(setting.default, list) and isinstance(value, str):
         value = [typed]
@@ -247,6 +247,8 @@ def _entries(text: str, file: Path) -> Iterator[tuple[str, int, Any]]:
         ) from None
     except (yaml.YAMLError, ValueError) as error:
         raise ConfigError(f"{file} is not valid YAML: {error}. Correct or delete it.") from None
+    except RecursionError:
+        raise ConfigError(f"{file} is nested too deeply. Correct or delete it.") from None
 
 
 def _leaves(root: yaml.MappingNode) -> Iterator[tuple[str, yaml.Node, yaml.Node]]:

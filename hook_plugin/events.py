@@ -15,6 +15,7 @@ from hook_plugin.memory.catching_up import read_changed_notes
 from hook_plugin.memory.recalling import Listener
 from hook_plugin.memory.session import Greeting, greet
 from hook_plugin.memory.workspace import Workspace
+from hook_plugin.sources.long_json import bounded
 from hook_plugin.store.pool import Pool
 
 # Claude Code replaces a longer string with the path of a file.
@@ -52,7 +53,7 @@ class Event:
 def answer(name: str, home: str, payload: bytes, pool: Pool | None = None) -> bytes:
     """Hook JSON, or nothing. Only the daemon has a pool, and a model."""
     try:
-        fields = json.loads(payload.decode("utf-8-sig", errors="replace"))
+        fields = json.loads((bounded(payload) or b"").decode("utf-8-sig", errors="replace"))
     except (ValueError, RecursionError):
         return b""
     event = Event(Home(Path(home)), fields, pool)

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 START = "<!-- hookmem:start -->"
 END = "<!-- hookmem:end -->"
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
+_MARKERS_NAMED = 6
+# Only a line that opens like a marker or a fence can matter.
+_LINE = re.compile(r"(?<![^\r\n])[^\S\r\n]*+(?:<!-- hookmem:|```|~~~)[^\r\n]*+")
+_LINE_END = re.compile(r"\r\n|\r|\n")
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
 
 
@@ -24,14 +27,14 @@ def find(text: str) -> Span | None:
     """A marker counts at the edge of a line and outside code fences. Elsewhere it is a mention."""
     if "hookmem:" not in text:
         return None
-    markers: list[tuple[str, int, int]] = []
+    markers: list[tuple[str, int]] = []
     fence, markers_before_fence = "", 0
-    for number, match in enumerate(_LINE.finditer(text), start=1):
+    for match in _LINE.finditer(text):
         line = match[0].strip()
         if line.startswith(START):
-            markers.append((START, number, match.start() + match[0].index(START)))
+            markers.append((START, match.start() + match[0].index(START)))
         if line.endswith(END) and line.startswith((START, END)):
-            markers.append((END, number, match.start() + match[0].rindex(END) + len(END)))
+            markers.append((END, match.start() + match[0].rindex(END) + len(END)))
         if fence and line.startswith(fence) and not line.strip(fence[0]):
             # Only now, since a fence that is never closed must not hide the section below it.
             del markers[markers_before_fence:]
@@ -40,12 +43,17 @@ def find(text: str) -> Span | None:
             fence, markers_before_fence = opening[1], len(markers)
     if not markers:
         return None
-    if [marker for marker, _, _ in markers] != [START, END]:
-        found = ", ".join(
-            f"{'start' if marker == START else 'end'} on line {line}" for marker, line, _ in markers
-        )
-        raise BrokenMarkers(found)
-    return Span(markers[0][2], markers[1][2])
+    if [marker for marker, _ in markers] != [START, END]:
+        found = [
+            f"{'start' if marker == START else 'end'} on line {lines_in(text[:at])}"
+            for marker, at in markers[:_MARKERS_NAMED]
+        ]
+        raise BrokenMarkers(", ".join(found) + ", and more" * (len(markers) > len(found)))
+    return Span(markers[0][1], markers[1][1])
+
+
+def lines_in(text: str) -> int:
+    return 1 + text.count("\n") + text.count("\r") - text.count("\r\n")
 
 
 def body_of(text: str) -> str:
@@ -72,7 +80,7 @@ def without_section(text: str) -> str:
         return text
     before, after = text[: span.start], text[span.end :]
     # Lines end as the section's own do, whatever the rest of the file has come to use.
-    own = re.search(r"\r\n|\r|\n", text[span.start : span.end])
+    own = _LINE_END.search(text, span.start, span.end)
     newline = own[0] if own else "\n"
     if not after:
         return before.removesuffix(newline * 2)

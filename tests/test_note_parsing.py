@@ -266,7 +266,7 @@ def test_a_title_and_a_description_stay_findable():
         ("---\npinned: true\ntags: [a\ntopic: b\n---", "not valid YAML (line 3)"),
         ("---\npinned:true\n---", "has no keys (line 2)"),
         ("\n---\npinned: true", "never closed (line 2)"),
-        pytest.param(f"---\ntags: {'[' * 700}\n---", "not valid YAML (line 2)", id="deep"),
+        pytest.param(f"---\ntags: {'[' * 700}\n---", "nested over 24 deep (line 2)", id="deep"),
     ],
 )
 def test_broken_front_matter_is_text_with_a_warning(head, warning):
@@ -333,7 +333,7 @@ def test_chunks_hold_every_line_under_its_own_number(text):
         assert all(block.text and block.lines[0] <= last for block in chunk.blocks)
         covered.update(range(first, last + 1))
     # A heading with only subsections below it is in their trails instead.
-    tokens = markdown.outline_of(text).tokens
+    tokens = markdown.NOTES.outline_of(text).tokens
     headings = [token.map for token in tokens if token.type == "heading_open"]
     covered.update(at + 1 for start, end in headings for at in range(start, end))
     assert set(numbered(text)) <= covered

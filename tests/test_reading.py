@@ -6,7 +6,6 @@ import shutil
 
 import pytest
 
-from hook_plugin.sources import transcript
 from hook_plugin.store.places import place_of
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
@@ -109,14 +108,6 @@ def test_broken_lines_and_unknown_records_are_counted_once_and_skipped(plain):
     assert (first.broken_lines, first.unknown_records) == (4, 1)
     assert passages(plain) == ["User: before", "User: after \u2028 a line separator"]
     assert plain.index(chat).broken_lines == 0
-
-
-def test_a_line_past_the_limit_is_skipped_alone(plain, monkeypatch):
-    monkeypatch.setattr(transcript, "MAX_LINE_BYTES", 2000)
-    report = plain.index(plain.conversation().user("one").user("x" * 3000).user("two"))
-
-    assert report.broken_lines == 1
-    assert passages(plain) == ["User: one", "User: two"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-16-le"])

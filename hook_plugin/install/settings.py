@@ -53,6 +53,8 @@ def read_object(path: Path) -> tuple[TextFile, dict[str, Any]]:
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         raise refusal(path, f"is not valid JSON ({where}: {error.msg})") from None
+    except RecursionError:
+        raise refusal(path, "is nested too deeply") from None
     except OSError as error:
         raise refusal(path, f"cannot be read ({error.strerror})") from None
     if not isinstance(values, dict):

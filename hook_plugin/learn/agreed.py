@@ -13,7 +13,7 @@ from hook_plugin.words import content_words
 _PLAN_SENTENCES = 40
 
 _ABOUT_THE_WORK = re.compile(r"\b(?:i|me|next|now|first|proceed|continue|ready|to do)\b", re.I)
-_OPTION_LABEL = re.compile(r"^Option \w{1,2}[:.)-]\s*|\s*\(Recommended\)", re.IGNORECASE)
+_OPTION_LABEL = re.compile(r"^Option \w{1,2}[:.)-]\s*|\s?\(Recommended\)", re.IGNORECASE)
 _PLAN_LABEL = re.compile(r"^(?:\w+ )?plan(?::|\s-|\s(?:to|for))\s+", re.IGNORECASE)
 _GIST_HEADING = re.compile(r"solution|overview|approach|summary|decision|design|goal", re.I)
 

@@ -20,6 +20,8 @@ _SAME_PROBLEM = 0.5
 # A terser diagnosis with no fix tells a later reader too little.
 _WORDS_WITHOUT_A_FIX = 6
 _MAX_FIXES = 3
+# Each is held against all that follows it, and a later one replaces an earlier.
+_LAST_CANDIDATES = 20
 
 _FIX_LABEL = "Fix: "
 _NAMES_A_CAUSE = re.compile(
@@ -82,7 +84,7 @@ def fixes_in(steps: Sequence[Step], judge: Judge) -> list[Fix]:
     ]
     causes = [at for at, remark in enumerate(remarks) if remark.is_a("cause", _IS_CAUSE)]
     fixes: list[Fix] = []
-    for at in causes:
+    for at in causes[-_LAST_CANDIDATES:]:
         # Causes given in one message share the remedy that follows.
         end = next((later for later in causes if remarks[later].step > remarks[at].step), None)
         if fix := _diagnosis(remarks[at], remarks[at + 1 : end], steps):
@@ -130,7 +132,7 @@ def _choice_made(remarks: list[Remark], steps: Sequence[Step]) -> list[Fix]:
             and (edited or _announces_a_command(remark, steps))
         ):
             choices.append(remark)
-    for choice in sorted(choices, key=lambda remark: -remark.verdict["remedy"]):
+    for choice in sorted(choices[-_LAST_CANDIDATES:], key=lambda remark: -remark.verdict["remedy"]):
         text = wording.joined(choice.words)
         salience = round(0.6 * (0.6 + 0.4 * choice.verdict["remedy"]), 2)
         statement = Statement(text, CellType.DECISION, Speaker.ASSISTANT, salience)
@@ -146,7 +148,8 @@ def _if_it_stayed(statement: Statement, said_at: int, steps: Sequence[Step]) -> 
     if first is None:
         standing: set[int] = set()
         for at in edits:
-            standing = standing.difference(steps[at].removed).union(steps[at].added)
+            standing.difference_update(steps[at].removed)
+            standing.update(steps[at].added)
         return Fix(statement, tuple(sorted(standing)))
     end = next((at for at in range(first, len(steps)) if steps[at].text), len(steps))
     fix = Fix(statement, tuple(sorted({line for step in steps[first:end] for line in step.added})))
@@ -157,7 +160,7 @@ def _if_it_stayed(statement: Statement, said_at: int, steps: Sequence[Step]) -> 
 def _announces_a_command(remark: Remark, steps: Sequence[Step]) -> bool:
     """Whether it names a command that was then run. Commands that failed are not among steps."""
     runs_next = any(step.kind is TurnKind.COMMAND for step in steps[remark.step + 1 :][:1])
-    return runs_next and re.search(r"`\w[^`]* [^`]+`", remark.text) is not None
+    return runs_next and re.search(r"`\w[^` ]*+ [^`]++`", remark.text) is not None
 
 
 def _sums_up(remark: Remark, steps: Sequence[Step]) -> bool:

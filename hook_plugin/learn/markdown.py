@@ -1,27 +1,34 @@
 """The prose in one of Claude's replies."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from hook_plugin.sources.notes.markdown import Budget, Parser, TooIntricate
 from hook_plugin.sources.prose import sentences_of
 
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+_REPLIES = Parser(html=False)
 
 
 def markdown_blocks(markdown: str) -> Iterator[tuple[str, str]]:
     """Each `heading`, `paragraph` and list `item` as plain text. Code and tables are left out."""
     lists = 0
-    tokens = _MARKDOWN.parse(markdown)
-    for opening, token in zip([None, *tokens], tokens, strict=False):
-        if token.type.startswith("list_item"):
-            lists += token.nesting
-        elif token.type == "inline" and opening and opening.type == "heading_open":
-            yield "heading", _plain(token).strip()
-        elif token.type == "inline" and opening and opening.type == "paragraph_open":
-            for line in _plain(token).split("\n"):
-                yield ("item" if lists else "paragraph"), line.strip()
+    outline, budget = _REPLIES.outline_of(markdown), Budget()
+
+    def plain(inline: Token) -> str:
+        return _plain(_REPLIES.inline_tokens(inline.content, outline.references, budget))
+
+    with suppress(TooIntricate):
+        for token, following in pairwise(outline.tokens):
+            if token.type.startswith("list_item"):
+                lists += token.nesting
+            elif token.type == "heading_open":
+                yield "heading", plain(following).strip()
+            elif token.type == "paragraph_open":
+                for line in plain(following).split("\n"):
+                    yield ("item" if lists else "paragraph"), line.strip()
 
 
 def reply_sentences(markdown: str) -> list[str]:
@@ -29,9 +36,9 @@ def reply_sentences(markdown: str) -> list[str]:
     return [sentence for text in blocks for sentence in sentences_of(text)]
 
 
-def _plain(inline: Token) -> str:
+def _plain(tokens: list[Token]) -> str:
     parts = []
-    for child in inline.children or []:
+    for child in tokens:
         if child.type == "code_inline":
             parts.append(f"`{child.content}`")
         elif child.type.endswith("break"):

@@ -42,7 +42,10 @@ from hook_plugin.store.tombstones import Tombstones
 # An assistant can work for hours on one prompt. Past this size a new passage begins.
 _EXCHANGE_CHARS = 24_000
 _CHARS_PER_STEP = 50
+# One that begins with a deed says little, so it waits for the next message, but only so long.
+_MAX_EXCHANGE_CHARS = 250_000
 _EXCHANGES_PER_COMMIT = 200
+_CHARS_PER_COMMIT = 2_000_000
 
 
 @dataclass(slots=True)
@@ -104,6 +107,7 @@ class Reading:
         self._thread = Thread(stores.of(began_in.project), str(transcript.path))
         self._places: dict[str | None, Place | None] = {None: began_in}
         self._drafts: list[Draft] = []
+        self._drafted_chars = 0
         self._cursor = Cursor()
         modified = datetime.fromtimestamp(transcript.path.stat().st_mtime, UTC)
         self._fallback_time = utc_time(modified.isoformat()) or ""
@@ -127,7 +131,10 @@ class Reading:
         for turns in self._transcript.turns(cursor):
             for turn in turns:
                 self._take(turn, cursor)
-            if len(self._drafts) >= _EXCHANGES_PER_COMMIT:
+            if (
+                len(self._drafts) >= _EXCHANGES_PER_COMMIT
+                or self._drafted_chars > _CHARS_PER_COMMIT
+            ):
                 self._cursor = self._transcript.sealed(cursor)
                 yield False
         if cursor.offset != stored_offset:
@@ -153,12 +160,14 @@ class Reading:
             self._save(draft, store)
         self._thread.save_cursor(self._cursor)
         self._drafts.clear()
+        self._drafted_chars = 0
 
     def _take(self, turn: Turn, cursor: Cursor) -> None:
         place = self._place(turn.cwd)
         step = step_of(turn, str(place.root), self._whereabouts.kept_path) if place else None
         is_prompt = turn.kind == TurnKind.PROMPT
-        overflows = bool(step and step.text) and cursor.exchange_size > _EXCHANGE_CHARS
+        most = _EXCHANGE_CHARS if step and step.text else _MAX_EXCHANGE_CHARS
+        overflows = step is not None and cursor.exchange_size > most
         if is_prompt or (step and not cursor.exchange_size) or overflows:
             self._drafts.append(Draft(turn, place, [], self._commit_at(turn, place), cursor.offset))
             cursor.exchange_size = 1
@@ -169,6 +178,7 @@ class Reading:
                 self._drafts.append(Draft(None, None))
             self._drafts[-1].steps.append(step)
             cursor.exchange_size += len(step.text) + _CHARS_PER_STEP
+            self._drafted_chars += len(step.text) + _CHARS_PER_STEP
 
     def _place(self, cwd: str | None) -> Place | None:
         """None for an excluded folder."""

@@ -45,7 +45,7 @@ _EXCEPTS = re.compile(r"(?:except|unless|the (?:only |one )?exception)\b", re.IG
 _TAKES_IT_BACK = re.compile(r"\b(?:scratch|forget|ignore) that\b|^(?:actually|wait),? no\b", re.I)
 # What follows one of these is someone else's rule, a former one, or the thing that is banned.
 _FRAMES = re.compile(
-    r"\b(?:says?|used to|had|old|avoid|never|don['’]?t|do not)\b[^,;:]*:\s*$", re.I
+    r"\b(?:says?|used to|had|old|avoid|never|don['’]?t|do not)\b[^,;:]{0,400}+:\s*$", re.I
 )
 _NAMES_CODE = re.compile(r"\w/\w|\w\.\w{1,4}\b|\w\(\)")
 _LOCATES = re.compile(r"\b(?:lives?|defined|located|kept|found|sits?|is|are) (?:in|under|at)\b")

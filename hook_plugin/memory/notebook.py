@@ -15,7 +15,7 @@ from hook_plugin.learn.notes.shelf import NoteFile, Shelf
 from hook_plugin.memory.catching_up import follow_up
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.records import EVERYWHERE
-from hook_plugin.sources.notes.files import MAX_NOTE_BYTES
+from hook_plugin.sources.notes.files import MAX_NOTE_BYTES, MAX_NOTE_LINES
 from hook_plugin.sources.notes.text import read_text
 from hook_plugin.sources.scrub import scrub
 from hook_plugin.store.store import Store
@@ -139,7 +139,8 @@ def _append(path: Path, text: str) -> None:
     document = TextFile.read(path)
     gap = "\n" * max(2 - len(before) + len(before.rstrip("\n")), 0) if before.strip() else ""
     addition = f"{gap}{text}\n".replace("\n", document.newline)
-    if len(document.encode(document.text + addition)) > MAX_NOTE_BYTES:
+    is_too_long = f"{before}{gap}{text}".count("\n") >= MAX_NOTE_LINES
+    if is_too_long or len(document.encode(document.text + addition)) > MAX_NOTE_BYTES:
         raise HookmemError(_too_large(path))
     if document.encoding == "latin-1" and not addition.isascii():
         write_atomically(path, (before.replace("\n", document.newline) + addition).encode())
@@ -151,8 +152,8 @@ def _append(path: Path, text: str) -> None:
 
 def _too_large(path: Path) -> str:
     return (
-        f"{path.name} would pass the limit of {MAX_NOTE_BYTES >> 20} MB for a note, so nothing was "
-        "written. Write less, or to another note."
+        f"{path.name} would pass the limit of {MAX_NOTE_BYTES >> 20} MB or {MAX_NOTE_LINES:,} "
+        "lines for a note, so nothing was written. Write less, or to another note."
     )
 
 

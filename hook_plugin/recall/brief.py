@@ -141,7 +141,7 @@ def defused(text: str) -> str:
         return "'" if match["tick"] else match[0]  # a stray one would pair up with ours
 
     line = re.sub(r"`{2,}", "`", " ".join(text.split()))
-    line = re.sub(r"<!-{2,}", "<!-", re.sub(r"-{2,}!?>", "->", line))
+    line = re.sub(r"<!-{2,}", "<!-", re.sub(r"(?<!-)-{2,}+!?>", "->", line))
     return _CODE_OR_IMPORT.sub(quote, line).replace("``", "` `")
 
 

@@ -23,6 +23,10 @@ _CLAUDE_FILES = (_SHARED, ".claude/CLAUDE.md", _PERSONAL)
 _EXCLUDE_COMMENT = "# hookmem: personal memory"
 _SUBFOLDERS_TO_LOOK_AT = 500
 _MAX_INSTRUCTION_CHARS = 200_000
+MAX_FILE_BYTES = 2 << 20
+# Each line that a person adds becomes a memory while a conversation waits to start.
+MAX_SECTION_LINES = 500
+_MAX_SECTION_CHARS = 50_000
 
 
 class MemoryFile:
@@ -251,10 +255,17 @@ def _unhide(registry: Registry, placement: Placement) -> None:
 
 
 def _read(path: Path) -> TextFile:
-    """A file whose markers, if it has any, are sound."""
+    """A file within the limits whose markers, if it has any, are sound."""
     try:
+        if path.exists() and not path.is_file():  # a pipe would never end
+            raise OSError(0, "it is not a regular file")
+        if path.exists() and path.stat().st_size > MAX_FILE_BYTES:
+            raise HookmemError(
+                f"{path} was left as it is, because it is larger than {MAX_FILE_BYTES >> 20} MB. "
+                "Shorten it, or choose another with `hookmem config set memory_file`."
+            )
         document = TextFile.read(path)
-        section.find(document.text)
+        body = section.body_of(document.text)
     except section.BrokenMarkers as found:
         raise HookmemError(
             f"{path} was left as it is, because its hookmem markers are broken ({found}). "
@@ -262,6 +273,11 @@ def _read(path: Path) -> TextFile:
         ) from None
     except OSError as error:
         raise HookmemError(f"{path} cannot be read ({error.strerror}).") from error
+    if len(body) > _MAX_SECTION_CHARS or section.lines_in(body) > MAX_SECTION_LINES:
+        raise HookmemError(
+            f"{path} was left as it is, because its hookmem section is over {MAX_SECTION_LINES} "
+            f"lines or {_MAX_SECTION_CHARS:,} characters. Move what you added to a note."
+        )
     return document
 
 

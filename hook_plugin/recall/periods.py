@@ -46,6 +46,7 @@ _FORMS = [
     )
 ]
 _OPEN_ENDED = re.compile(r"\b(?:(?P<later>since|after)|before|until) (?:the )?", re.IGNORECASE)
+_LEAD_CHARS = len("before the ")
 
 # A date with no year stands for that of each of so many years.
 _YEARS_BACK = 10
@@ -100,7 +101,7 @@ def period_in(query: str, today: date) -> Period | None:
         for match in reversed(list(form.finditer(rest))):
             if named := tuple(_spans(match.groupdict(), today)):
                 dates.add(named)
-                leads = _OPEN_ENDED.finditer(rest, 0, match.end())
+                leads = _OPEN_ENDED.finditer(rest, max(match.start() - _LEAD_CHARS, 0), match.end())
                 sides |= {bool(lead["later"]) for lead in leads if lead.end() >= match.start()}
                 rest = f"{rest[: match.start()]} {rest[match.end() :]}"
     if not 0 < len(dates) <= _MAX_DATES:

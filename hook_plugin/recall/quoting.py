@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from hook_plugin.records import Cell, Status
+from hook_plugin.sources.markup import BULLET, EMOJI, FENCED
 from hook_plugin.store.store import Store
 from hook_plugin.words import content_words, gist_of, sentence_pieces, stem, wordset
 
@@ -15,15 +16,10 @@ _NEAR_CELLS = 20
 # The share of the shorter one's words that a sentence has in common with a cell that it restates.
 _RESTATES = 0.7
 
-# Not a markdown parser, since importing one takes longer than a whole SessionStart.
-_FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 _NO_PROSE = re.compile(r"\s*(?:[|>]|[-*_=]{3,}\s*$)")
-_ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,2}[.)])\s+(?:\[ \]\s+)?")
+_ITEM = re.compile(rf"\s*(?:\+|{BULLET})\s+(?:\[ \]\s+)?")
 _HEADING = re.compile(r"#{1,6}\s+")
-_MARKUP = re.compile(
-    r"(?P<kept>`[^`]*`)|\[(?P<link>[^\[\]]*)\]\([^()]*\)|\*\*"
-    r"|[\U0001F000-\U0001FAFF\u2600-\u27BF\u2B00-\u2BFF\uFE0F]"
-)
+_MARKUP = re.compile(rf"(?P<kept>`[^`]*`)|\[(?P<link>[^\[\]]*)\]\([^()]*\)|\*\*|{EMOJI}")
 # Assent, thanks, praise, greetings and leave-taking.
 _SMALL_TALK = frozenset(
     stem(word)
@@ -47,7 +43,7 @@ def telling_words(text: str) -> int:
 
 def sentences_in(markdown: str) -> list[str]:
     """As plain text. A list is one sentence with the line or heading that leads into it."""
-    text = _FENCED.sub("\n", markdown)
+    text = FENCED.sub("\n", markdown)
     if len(text) > 2 * _READ_CHARS:
         text = text[:_READ_CHARS] + "…\n\n" + text[-_READ_CHARS:].partition("\n")[2]
     found: list[str] = []

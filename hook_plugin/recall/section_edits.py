@@ -18,9 +18,9 @@ _BREAK = re.compile(rf"\n[ \t]*\n|\n(?={_BULLET}|#)")
 _LEAD_IN = re.compile(
     rf"\d{{4}}-\d\d-\d\d, (?:the user|Claude|noted in|commit |(?P<summary>{SUMMARY_OF}))[^:]*: "
 )
-_ID = re.compile(rf"\s*\\?\[([0-9a-f]{{{SHORT_ID_LENGTH}}})\\?\]")
+_ID = re.compile(rf" ?\\?\[([0-9a-f]{{{SHORT_ID_LENGTH}}})\\?\]")
 _CONVERSATION = re.compile(r"\d{4}-\d\d-\d\d: [\"“]")
-_STRUCK_OUT = re.compile(r"~~.*~~\W*")
+_STRUCK_OUT = re.compile(r"(?>~~.*~~)\W*")
 _STRUCK_PART = re.compile(r"~~.*?~~")
 # The share of a paragraph's words that must be those of our own fixed lines for it to be one.
 _OURS = 0.6

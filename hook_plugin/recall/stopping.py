@@ -13,10 +13,10 @@ latest conversation that was detached at the same commit, and outside git any wi
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import takewhile
 
-from hook_plugin.recall.echoes import outdated_in
+from hook_plugin.recall.echoes import Outdated, outdated_in
 from hook_plugin.recall.quoting import (
     cells_of,
     clipped,
@@ -66,6 +66,21 @@ class _Seen:
         return telling_words(self.subject) >= _TELLING and not only_states
 
 
+@dataclass
+class _Truth:
+    stores: Sequence[Store]
+
+    def allows(self, text: str, seen: _Seen) -> bool:
+        said_at = seen.passage.said_at
+        return not repeats_the_outdated(self.stores, text, said_at) and not any(
+            each.is_echoed_by(text, said_at, by_claude=True) for each in self._outdated
+        )
+
+    @cached_property
+    def _outdated(self) -> list[Outdated]:
+        return list(outdated_in(self.stores))
+
+
 def last_stop(
     store: Store, stores: Sequence[Store], branch: str | None, commit: str | None = None
 ) -> Stop | None:
@@ -73,10 +88,11 @@ def last_stop(
     by_session: dict[str, list[Exchange]] = {}
     for exchange in store.conversations.last_exchanges(branch, _EXCHANGES_READ):
         by_session.setdefault(exchange.session, []).append(exchange)
+    truth = _Truth(stores)
     for exchanges in by_session.values():
         if commit and exchanges[0].commit != commit:
             continue
-        if stop := _stop_of(store, stores, exchanges, branch):
+        if stop := _stop_of(store, truth, exchanges, branch):
             return stop
     return None
 
@@ -113,14 +129,14 @@ def _is_a_statement(text: str) -> bool:
 
 
 def _stop_of(
-    store: Store, stores: Sequence[Store], exchanges: Sequence[Exchange], branch: str | None
+    store: Store, truth: _Truth, exchanges: Sequence[Exchange], branch: str | None
 ) -> Stop | None:
     """`exchanges` are one conversation's, newest first."""
     seen: list[_Seen] = []
     asked: list[_Seen] = []
-    for each in _read(store, stores, exchanges):
+    for each in _read(store, truth.stores, exchanges):
         seen += [] if asked else [each]
-        if each.may_be_quoted and each.asks_for_work and _holds(stores, each.subject, each):
+        if each.may_be_quoted and each.asks_for_work and truth.allows(each.subject, each):
             asked.append(each)
             if len(asked) > 1 or telling_words(each.subject) >= _STANDS_ALONE:
                 break
@@ -137,7 +153,7 @@ def _stop_of(
         passage=asked[0].passage.id,
         branch=branch,
         after=clipped(asked[1].subject, _SUBJECT_CHARS) if asked[1:] else "",
-        ending=_ending(stores, seen),
+        ending=_ending(truth, seen),
         task=next((cell for cell in said if cell.type is CellType.TASK), None),
     )
 
@@ -156,7 +172,7 @@ def _opening(passage: Passage) -> str:
     return next((each for each in sentences if telling_words(each) >= _TELLING), "")
 
 
-def _ending(stores: Sequence[Store], seen: Sequence[_Seen]) -> str:
+def _ending(truth: _Truth, seen: Sequence[_Seen]) -> str:
     """Nothing from before an exchange that is withheld, since that is not how it ended."""
     for each in takewhile(lambda each: each.may_be_quoted, seen):
         replies = [step.text for step in each.passage.steps if step.kind is TurnKind.REPLY]
@@ -165,16 +181,10 @@ def _ending(stores: Sequence[Store], seen: Sequence[_Seen]) -> str:
         if each.passage.ends_in_a_refusal:
             break
         if is_work and (words := next(filter(None, map(last_words, reversed(replies))), "")):
-            return words if _holds(stores, words, each) else ""
+            return words if truth.allows(words, each) else ""
         # Anything but small talk may have undone what came before.
         if is_work and any(
             telling_words(step.text[:_SUBJECT_CHARS]) for step in each.passage.steps[:1]
         ):
             break
     return ""
-
-
-def _holds(stores: Sequence[Store], text: str, seen: _Seen) -> bool:
-    said_at = seen.passage.said_at
-    is_echoed = (each.is_echoed_by(text, said_at, by_claude=True) for each in outdated_in(stores))
-    return not repeats_the_outdated(stores, text, said_at) and not any(is_echoed)

@@ -10,7 +10,7 @@ from typing import Any
 
 from hook_plugin.plugins import TranscriptReader, hookimpl
 from hook_plugin.records import Turn, TurnKind, content_id
-from hook_plugin.sources.scrub import scrub
+from hook_plugin.sources.steps import kept_text
 
 Record = dict[str, Any]
 
@@ -38,6 +38,8 @@ _EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _PLAN_TOOLS = ("ExitPlanMode", "exit_plan_mode")
 # How many recent ids the state keeps, so that it stays small however long the file grows.
 _RECENT = 32
+# No system has a longer path, and ids are far shorter.
+_MAX_NAME_CHARS = 4096
 
 
 @hookimpl(trylast=True)
@@ -52,7 +54,7 @@ def read_record(record: Record, state: dict[str, Any]) -> list[Turn] | None:
     if record.get("isSidechain"):
         return []
     follows = _follows(record, state)
-    if cwd := _text(record, "cwd"):
+    if cwd := _name(record, "cwd"):
         state["cwd"] = cwd
     if kind not in _MESSAGES:
         return [] if kind in _BOOKKEEPING else None
@@ -69,11 +71,11 @@ def _turn(
 ) -> Turn:
     return Turn(
         kind=kind,
-        id=_text(record, "uuid") if call is None else call,
-        at=_text(record, "timestamp") or None,
+        id=_name(record, "uuid") if call is None else call,
+        at=_name(record, "timestamp") or None,
         cwd=state.get("cwd"),
-        session=_text(record, "sessionId") or None,
-        branch=_text(record, "gitBranch") or None,
+        session=_name(record, "sessionId") or None,
+        branch=_name(record, "gitBranch") or None,
         **fields,
     )
 
@@ -83,7 +85,7 @@ def _follows(record: Record, state: dict[str, Any]) -> tuple[str, ...]:
 
     The chain stops at local commands, which share parents without any rewind.
     """
-    parent, own = _text(record, "parentUuid"), _text(record, "uuid")
+    parent, own = _name(record, "parentUuid"), _name(record, "uuid")
     if not own:
         return ()
     chain = state.get("chain", [])
@@ -102,10 +104,10 @@ def _from_assistant(record: Record, state: dict[str, Any]) -> Iterator[Turn]:
         if block.get("type") == "text":
             yield _turn(record, state, TurnKind.REPLY, text=_text(block, "text"))
         elif block.get("type") == "tool_use":
-            tool, call, given = block.get("name"), _text(block, "id"), _mapping(block, "input")
+            tool, call, given = block.get("name"), _name(block, "id"), _mapping(block, "input")
             if tool in _PLAN_TOOLS:
                 # The state is stored, so it may hold only scrubbed text.
-                state["plan"] = [call, scrub(_text(given, "plan"))]
+                state["plan"] = [call, kept_text(_text(given, "plan"))]
             elif tool == "Bash" or tool in _EDIT_TOOLS:
                 state["actions"] = [*state.get("actions", []), call][-_RECENT:]
                 if tool == "Bash":
@@ -118,7 +120,7 @@ def _edit(given: Record) -> dict[str, Any]:
     changes = _blocks(given.get("edits")) or [given]
     fields = ("new_string", "content", "new_source")
     return {
-        "path": _text(given, "file_path") or _text(given, "notebook_path") or None,
+        "path": _name(given, "file_path") or _name(given, "notebook_path") or None,
         "text": "\n".join([_text(change, name) for change in changes for name in fields]),
         "replaced": "\n".join([_text(change, "old_string") for change in changes]),
     }
@@ -128,11 +130,13 @@ def _from_user(record: Record, follows: tuple[str, ...], state: dict[str, Any]) 
     if not _is_from_a_person(record):
         return
     blocks = _blocks(_mapping(record, "message").get("content"))
+    details = _mapping(record, "toolUseResult")
     for block in blocks:
         if block.get("type") == "tool_result":
-            details = _mapping(record, "toolUseResult")
             for kind, call, text in _from_tool_result(block, details, state):
                 yield _turn(record, state, kind, call, text=text, follows=follows)
+                if kind in (TurnKind.PLAN, TurnKind.ANSWER):
+                    details = {}  # they are of one result, and must not be given again for each
     text, is_command = _prompt(blocks)
     # A prompt typed while Claude was working may come again as a record of its own.
     if text and state.pop("queued", None) != content_id(text):
@@ -179,7 +183,7 @@ def _from_tool_result(
     block: Record, details: Record, state: dict[str, Any]
 ) -> Iterator[tuple[TurnKind, str | None, str]]:
     """Each turn's kind, the call if the turn is known by that, and its text."""
-    call = _text(block, "tool_use_id")
+    call = _name(block, "tool_use_id")
     content = block.get("content")
     if not isinstance(content, str):
         content = "\n".join([_text(part, "text") for part in _blocks(content)])
@@ -196,21 +200,23 @@ def _from_tool_result(
     elif content.startswith("User has approved your plan"):
         text = _text(details, "plan") or (plan if planned == call else "")
         yield TurnKind.PLAN, None, text
-    else:
-        for question, answer in _mapping(details, "answers").items():
-            chosen = ", ".join(map(str, answer)) if isinstance(answer, list) else str(answer)
-            text = f"{' '.join(question.split())}\n{_explained(chosen, question, details)}"
-            yield TurnKind.ANSWER, None, text
+    elif answers := _mapping(details, "answers"):
+        meanings = _meanings(details)
+        for question, answer in answers.items():
+            labels = answer if isinstance(answer, list) else [answer]
+            chosen = ", ".join(str(each) for each in labels if not isinstance(each, dict | list))
+            if meaning := meanings.get((question, chosen)):
+                chosen = f"{chosen} ({meaning})"
+            yield TurnKind.ANSWER, None, f"{' '.join(question.split())}\n{chosen}"
 
 
-def _explained(answer: str, question: str, details: Record) -> str:
+def _meanings(details: Record) -> dict[tuple[str, str], str]:
     """An option's label, such as "Option C", says little without its description."""
-    for asked in _blocks(details.get("questions")):
-        if asked.get("question") == question:
-            for option in _blocks(asked.get("options")):
-                if option.get("label") == answer and (meaning := _text(option, "description")):
-                    return f"{answer} ({meaning})"
-    return answer
+    return {
+        (_text(asked, "question"), _text(option, "label")): _text(option, "description")
+        for asked in _blocks(details.get("questions"))
+        for option in _blocks(asked.get("options"))
+    }
 
 
 def _blocks(content: object) -> list[Record]:
@@ -222,6 +228,12 @@ def _blocks(content: object) -> list[Record]:
 def _text(record: Record, name: str) -> str:
     value = record.get(name)
     return value if isinstance(value, str) else ""
+
+
+def _name(record: Record, name: str) -> str:
+    """An id, a path or the like, which is kept whole or not at all."""
+    value = record.get(name)
+    return value if isinstance(value, str) and len(value) <= _MAX_NAME_CHARS else ""
 
 
 def _mapping(record: Record, name: str) -> Record:

@@ -4,22 +4,24 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hook_plugin.sources.markup import BULLET, FENCED
+
 # Past this length a message is more likely pasted than typed.
 _LONG_MESSAGE = 1000
 _LONG_LINE = 4000
 
 _SENTENCE_END = re.compile(
     r"`[^`]*`|\b(?i:e\.g|i\.e|vs|etc|cf|incl|approx|z\.b)\.|\.\.\.|"
-    r"(?P<end>[.!?]+[\"')”]?\s+|[。！？]\s*)"
+    r"(?P<end>[.!?]{1,16}+[\"')”]?\s+|[。！？]\s*)"
 )
-_FENCED = re.compile(
-    r"(```|~~~).*?(?:\1|\Z)|<pasted_content\b.*?(?:</pasted_content[^>]*>|\Z)", re.DOTALL
+_CODE_OR_PASTE = re.compile(
+    FENCED.pattern + r"|<pasted_content\b.*?(?:</pasted_content[^>]{0,200}+>|\Z)", re.DOTALL
 )
 _QUOTATION = re.compile(
-    r"\"(?:[^\"\s]+\s+){6,}[^\"]*\"|“(?:[^“”\s]+\s+){6,}[^“”]*”|\bshould (?:say|read):.*"
+    r"\"(?:[^\"\s]++\s++){6}[^\"]*+\"|“(?:[^“”\s]++\s++){6}[^“”]*+”|\bshould (?:say|read):.*"
 )
 _PLACEHOLDER = re.compile(r"\[(?:Image|Pasted text) #\d+[^\]]{0,30}\]")
-_BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
+_BULLET = re.compile(rf"^\s*{BULLET}\s+")
 _FORBIDS = re.compile(
     r"(?P<never>\b(?:never|must not|not to)\b|(?:^\W*|please )(?:don['’]?ts?|do not)\b)(?! forget)"
     r"|\b(?:avoid|banned|forbidden|not allowed|stop)\b",
@@ -62,7 +64,7 @@ def sentences_of(line: str) -> list[str]:
 def typed_lines(message: str) -> list[str]:
     """The lines of a person's message that are their own words."""
     # The terminal client marks a typed line break with a backslash.
-    text = _FENCED.sub("\n\n", message).replace("\\\n", "\n")
+    text = _CODE_OR_PASTE.sub("\n\n", message).replace("\\\n", "\n")
     paragraphs = [part.strip("\n") for part in re.split(r"\n[ \t]*\n", text) if part.strip()]
     split = [_split_paragraph(part.split("\n"), at == 0) for at, part in enumerate(paragraphs)]
     if not split:

@@ -31,7 +31,7 @@ _PREFIXED = (
     r"SG\.[\w-]{16,}\.[\w-]{16,}",
     r"AGE-SECRET-KEY-1[A-Z0-9]{40,}",
     r"\d{8,10}:AA[\w-]{32,}",
-    r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
+    r"eyJ(?:(?!-eyJ)[\w-]){8,}+\.[\w-]{8,}+\.[\w-]*",
 )
 _PREFIX_CLUE = Clue(
     (
@@ -44,7 +44,7 @@ _PREFIX_CLUE = Clue(
     lead=10,
 )
 
-_PASSWORD = r"pass(?:word|wd|phrase)|(?<![a-z])pwd|(?<=_)pass|\b(?:pass|pw)(?=: ?\S*\d)"
+_PASSWORD = r"pass(?:word|wd|phrase)|(?<![a-z])pwd|(?<=_)pass|\b(?:pass|pw)(?=: ?\S{0,200}\d)"
 _KINDS_OF_KEY = "api|access|account|private|secret|signing|encryption|master|license|auth|app"
 _KEY = rf"secret|token|credentials?|(?:{_KINDS_OF_KEY})[ _-]?key(?:_base)?"
 _ASSIGN = r"""\\?["'`*]{0,3}\]?[ \t]{0,20}(?:=>|:=|[:=])[ \t*]{0,20}"""

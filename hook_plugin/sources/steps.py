@@ -34,11 +34,14 @@ def step_of(turn: Turn, root: str, kept_path: Callable[[str, str], str]) -> Step
             added=tuple(sorted(new - old)[:_LINES_PER_EDIT]),
             removed=tuple(sorted(old - new)[: _LINES_PER_EDIT * 5]),
         )
-    # Cut twice: first to bound the work, then again so that no secret is left cut in half.
-    text = scrub(turn.text[: MAX_MESSAGE_CHARS * 2])[:MAX_MESSAGE_CHARS]
-    text = _OUR_SECTION.sub("", text)
+    text = _OUR_SECTION.sub("", kept_text(turn.text))
     text = (OUR_LINE.sub("", text) if _SHORT_ID.search(text) else text).strip()
     return Step(kind, text) if text else None
+
+
+def kept_text(message: str) -> str:
+    """Cut twice: first to bound the work, then again so that no secret is left cut in half."""
+    return scrub(message[: MAX_MESSAGE_CHARS * 2])[:MAX_MESSAGE_CHARS]
 
 
 def utc_time(stamp: str | None) -> str | None:

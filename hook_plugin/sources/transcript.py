@@ -1,5 +1,6 @@
 """Stream the turns of a JSON Lines transcript, from where the last read stopped."""
 
+import codecs
 import hashlib
 import json
 import os
@@ -14,13 +15,13 @@ import msgspec
 from hook_plugin.errors import TranscriptError
 from hook_plugin.plugins import TranscriptReader, hooks
 from hook_plugin.records import Cursor, Turn
-from hook_plugin.sources import claude_code, claude_code_fields
+from hook_plugin.sources import claude_code, claude_code_fields, long_json
 from hook_plugin.textfile import sniff_encoding
 
-MAX_LINE_BYTES = 32 << 20
 # Lines are long, and the default buffer would take several system calls for each.
 BUFFER_BYTES = 1 << 20
 _HEAD_RECORDS = 20
+_HEAD_BYTES = 2 << 20
 _TURNS_TO_FIND_START = 200
 _SEAL_BYTES = 2048
 _PIECE_BYTES = 1 << 20
@@ -80,12 +81,13 @@ class Transcript:
     def _choose_reader(self) -> TranscriptReader | None:
         """None while the file holds no whole record."""
         parsed = {}
-        start = self._first_byte
+        start, held = self._first_byte, 0
         for end, record in islice(self._records(0), _HEAD_RECORDS * 50):
             if record is not None:
                 parsed[start, end] = record
+                held += end - start
             start = end
-            if len(parsed) == _HEAD_RECORDS:
+            if len(parsed) == _HEAD_RECORDS or held > _HEAD_BYTES:
                 break
         self._parsed, head = parsed, list(parsed.values())
         reader: TranscriptReader | None = hooks().hookmem_transcript_reader(head=head)
@@ -108,14 +110,17 @@ class Transcript:
             yield end, record
 
     def _read_line(self) -> tuple[bytes | None, int, bool]:
-        """A line or None for one past the limit, its size, and whether its end has been written."""
-        line = self._stream.readline(min(_PIECE_BYTES, MAX_LINE_BYTES))
+        """A line or None for one past a limit, its size, and whether its end has been written."""
+        line = self._stream.readline(_PIECE_BYTES)
         if line.endswith(b"\n"):
-            return line, len(line), True
+            return long_json.bounded(line), len(line), True
         return self._read_in_pieces(line)
 
     def _read_in_pieces(self, begun: bytes = b"") -> tuple[bytes | None, int, bool]:
-        pieces, size = [begun], len(begun)
+        """The line is given in UTF-8, whatever the file's encoding."""
+        line, size = bytearray(begun), len(begun)
+        is_utf8 = self._encoding == "utf-8"
+        decoder = codecs.getincrementaldecoder(self._encoding)(errors="replace")
         finished = False
         while not finished and (piece := self._stream.readline(_PIECE_BYTES)):
             # In UTF-16 the byte 0x0A also occurs inside other characters.
@@ -123,9 +128,11 @@ class Transcript:
                 piece += self._stream.read(1)
             size += len(piece)
             finished = piece.endswith(self._newline) and size % len(self._newline) == 0
-            if size <= MAX_LINE_BYTES:
-                pieces.append(piece)
-        return (b"".join(pieces) if size <= MAX_LINE_BYTES else None), size, finished
+            if len(line) <= long_json.MAX_BYTES:
+                line += piece if is_utf8 else decoder.decode(piece).encode()
+        # Half a character is a sign that more is to come, and must not pass for nothing.
+        line += decoder.decode(b"", final=True).encode()
+        return long_json.bounded(line), size, finished
 
     def _parse(self, line: bytes | None) -> dict[str, Any] | None:
         if not line:
@@ -137,12 +144,11 @@ class Transcript:
         return value if isinstance(value, dict) else None
 
     def _loads(self, line: bytes) -> object:
-        if self._encoding == "utf-8":
-            try:
-                return self._decoder.decode(line)
-            except (ValueError, RecursionError, msgspec.DecodeError):
-                pass  # it refuses bad bytes, lone surrogates, NaN and fields of an odd type
-        return json.loads(line.decode(self._encoding, errors="replace"))
+        try:
+            return self._decoder.decode(line)
+        except (ValueError, msgspec.DecodeError):
+            # It refuses bad bytes, lone surrogates, NaN and fields of an odd type.
+            return json.loads(line.decode(errors="replace"))
 
     def _seal(self, offset: int) -> str:
         """A digest of the file's identity and of both ends of the part that was read."""

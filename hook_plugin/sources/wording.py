@@ -2,13 +2,14 @@
 
 import re
 
+from hook_plugin.sources.markup import EMOJI
 from hook_plugin.words import content_words
 
 MAX_CELL_CHARS = 360
 # For one that a person words on purpose.
 MAX_GIVEN_CHARS = 1000
 
-_DECORATION = re.compile(r"[\U0001F000-\U0001FAFF\u2600-\u27BF\u2B00-\u2BFF\uFE0F]|\s:-?[()/]+$")
+_DECORATION = re.compile(rf"{EMOJI}|\s:-?[()/]+$")
 _BREAK = r"(?:\s*[,:!.—–]|\s+-)\s*"
 _PERSON_LEAD_IN = re.compile(
     rf"(?:(?:no|nope|yes|yeah|yep|well|right|hmm+|wait|note|reminder|important|heads.up"
@@ -49,7 +50,7 @@ _OF_THE_MOMENT = re.compile(
     r"|\b(?:do|does|doing|keep|use|make|handle|fix|like) (?:it|this|that)[.!]?$",
     re.IGNORECASE,
 )
-_LINE_NOTE = re.compile(r"\s*\((?:see )?lines? [\d\s,–-]+\)", re.IGNORECASE)
+_LINE_NOTE = re.compile(r"(?<!\s)\s*+\((?:see )?lines? [\d\s,–-]+\)", re.IGNORECASE)
 
 
 def undecorated(sentence: str) -> str:

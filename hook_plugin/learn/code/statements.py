@@ -49,7 +49,7 @@ _REPORTS = re.compile(
     r"|.*\b(?:now|tests? pass\w*|functional changes?)\b",
     re.IGNORECASE,
 )
-_ITEM = re.compile(r"\n(?=\s*(?:[-*•]|\d+[.)]) )|\n\n")
+_ITEM = re.compile(r"\n(?=\s{0,80}+(?:[-*•]|\d+[.)]) )|\n\n")
 _LEAD = re.compile(r"^\s*(?:[-*•]|\d+[.)]) ")
 
 

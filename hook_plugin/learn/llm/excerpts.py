@@ -1,9 +1,9 @@
 """The part of a passage that an LLM is sent. Lessons are in the talk, so code goes first."""
 
-import re
 from dataclasses import dataclass, replace
 
 from hook_plugin.records import Passage, Step, TurnKind
+from hook_plugin.sources.markup import FENCED
 
 MAX_EXCERPT_BYTES = 6000
 # Of all the excerpts in one request.
@@ -12,7 +12,6 @@ MAX_REQUEST_BYTES = 14_000
 _CODE_CHARS = 240
 _LEAST_CHARS = 200
 _MAX_FILES = 10
-_FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 _GAP = " […] "
 
 
@@ -26,7 +25,7 @@ class Excerpt:
         """Of the steps that no LLM has read."""
         unread = replace(passage, steps=passage.steps[steps_read:])
         spoken = [
-            replace(step, text=_FENCED.sub(lambda code: _ends(code[0], _CODE_CHARS), step.text))
+            replace(step, text=FENCED.sub(lambda code: _ends(code[0], _CODE_CHARS), step.text))
             for step in unread.steps
             if step.text
         ]

@@ -17,6 +17,7 @@ from hook_plugin.recall.prompts.lexicon import (
 from hook_plugin.recall.prompts.subject import Exchange
 from hook_plugin.records import Passage, Step, TurnKind
 from hook_plugin.sources import wording
+from hook_plugin.sources.markup import BULLET
 from hook_plugin.sources.prose import sentences_of, typed_lines
 
 USER, PLAN = "the user said", "the user approved the plan"
@@ -39,10 +40,10 @@ _NOTED = 0.3
 _CODE_OR_TABLE = re.compile(
     r"```.*?(?:```|\Z)|^[ \t]*(?:#{1,6} |\|)[^\n]*", re.DOTALL | re.MULTILINE
 )
-_MARKUP = re.compile(r"^[ \t>]*(?:[-*•]|\d{1,2}[.)])\s+|(?<=\])\([^)\s]*\)", re.MULTILINE)
+_MARKUP = re.compile(rf"^[ \t>]*{BULLET}\s+|(?<=\])\((?:(?!\]\()[^)\s])*+\)", re.MULTILINE)
 _BOLD = re.compile(r"(?<![\w*)`])\*\*(\S[^*\n]{0,300}?)\*\*(?!\w)")
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~).*", re.MULTILINE)
-_BLOCK_END = re.compile(r"\n\s*\n|\n[ \t]*(?:[-*•]|\d{1,2}[.)]) |\n(?=[#|])")
+_BLOCK_END = re.compile(rf"\n\s*\n|\n[ \t]*{BULLET} |\n(?=[#|])")
 _VALUE = re.compile(r"\d|`|\w_\w|[a-z][A-Z]|\b[A-Z]{3}")
 
 
@@ -171,7 +172,6 @@ def _typed_in(step: Step) -> list[str]:
 
 
 def _statements_in(step: Step) -> list[str]:
-    # By patterns, since a markdown parser would take most of the hook's time.
     prose = _BOLD.sub(r"\1", _MARKUP.sub("", _CODE_OR_TABLE.sub("", step.text)))
     if len(prose) > _REPLY_CHARS:
         head, tail = prose[: _REPLY_CHARS // 2], prose[-_REPLY_CHARS // 2 :]

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 _TRAILER = re.compile(
     r"^(?:[\w-]+-(?i:by|id|on|to|url)|(?i:fixes|closes|resolves|refs?|cc|bug|link|see)): \S.*$"
     r"|^(?i:fixes|closes|resolves|refs?|see) (?:[\w/.-]*#\d+[,. ]*)+$"
-    r"|^\(cherry picked from commit \w+\)$|^\W*Generated (?:with|by) \[.*$|^#.*$|^-{5,}$",
+    r"|^\(cherry picked from commit \w+\)$|^\W{0,40}Generated (?:with|by) \[.*$|^#.*$|^-{5,}$",
     re.MULTILINE,
 )
 _SQUASH = "Squashed commit of the following:"
-_SQUASHED_HEADER = re.compile(r"^commit [0-9a-f]{40,}.*\n(?:\w+: .*\n)+", re.MULTILINE)
+_SQUASHED_HEADER = re.compile(r"^commit [0-9a-f]{40}.*\n(?:\w+: .*\n)+", re.MULTILINE)
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
 _MERGE = re.compile(
     r"Merged? (?:branch|remote-tracking branch|pull request|tag|commit|in |PR |\S+ into )"
 )
-_PULL_NUMBER = re.compile(r"\s*\([#!]\d+\)$")
+_PULL_NUMBER = re.compile(r"(?<!\s)\s*+\([#!]\d+\)$")
 _KIND = re.compile(
     r"^(?:fix|feat|chore|docs?|refactor|perf|tests?|build|ci|style)(?:\([^()]*\))?!?: ", re.I
 )
@@ -63,7 +63,10 @@ def cleaned(message: str) -> str:
     subject, _, body = message.strip().partition("\n")
     body = re.sub(r"^Conflicts:\n(?:\s+\S.*\n?)+", "", _TRAILER.sub("", body), flags=re.MULTILINE)
     if _MERGE.match(subject):
-        subject, body = "", re.sub(r"^(?:\* \S+:.*\n(?: {2}.*\n?)*)", "", body, flags=re.MULTILINE)
+        subject, body = (
+            "",
+            re.sub(r"^(?:\* (?>\S+:).*\n(?: {2}.*\n?)*)", "", body, flags=re.MULTILINE),
+        )
     return re.sub(r"\n{3,}", "\n\n", f"{subject}\n{body}").strip()
 
 

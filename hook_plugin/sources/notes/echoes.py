@@ -28,10 +28,10 @@ def without_echoes(text: str) -> str:
 
 def _without_broken_sections(text: str) -> str:
     """A marker with no partner goes alone: the text beside it may be the person's."""
-    from hook_plugin.sources.notes.markdown import lines_of, outline_of  # slow, and seldom needed
+    from hook_plugin.sources.notes.markdown import NOTES, lines_of  # slow, and seldom needed
 
     lines = text.split("\n")
-    fences = (token for token in outline_of(text).tokens if token.type == "fence")
+    fences = (token for token in NOTES.outline_of(text).tokens if token.type == "fence")
     # A fence that is never closed has no line to spare for its end, and hides nothing.
     closed = (fence for fence in fences if len(lines_of(fence)) > fence.content.count("\n") + 1)
     quoted = {at for fence in closed for at in lines_of(fence)}

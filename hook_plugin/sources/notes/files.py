@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 MAX_NOTE_BYTES = 2 * 1024 * 1024
+MAX_NOTE_LINES = 100_000
 
 _SUFFIXES = (".md", ".markdown", ".mdx")
 _INSTALLED = frozenset({"node_modules", "site-packages", "venv"})

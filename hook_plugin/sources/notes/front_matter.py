@@ -11,6 +11,7 @@ from hook_plugin.sources.scrub import printable
 from hook_plugin.sources.steps import utc_time
 
 _MAX_CHARS = 20_000
+_MAX_DEPTH = 24
 _MAX_TAGS = 50
 _MAX_LABEL_CHARS = 120
 
@@ -89,6 +90,15 @@ class _Broken(Exception):
     """Its arguments are the line within the YAML, the fault and the fix."""
 
 
+class _ShallowLoader(yaml.BaseLoader):
+    """For each token, the scanner goes through all the brackets that are open."""
+
+    def fetch_more_tokens(self) -> None:
+        if self.flow_level + len(self.indents) > _MAX_DEPTH:
+            raise _Broken(self.line, f"is nested over {_MAX_DEPTH} deep", "flatten it")
+        super().fetch_more_tokens()
+
+
 def _looks_like_yaml(inner: list[str], is_closed: bool) -> bool:
     """Otherwise the note merely opens with a horizontal rule."""
     first = next((at for at, line in enumerate(inner) if line.strip()), len(inner))
@@ -107,7 +117,7 @@ def _fields(source: str) -> dict[str, yaml.Node]:
     source = _TAG_LINES.sub(lambda tags: _TAG_MARK.sub("", tags[0]), source)
     fix = "write `key: value`, with quotes around a value that holds a colon or a bracket"
     try:
-        root = yaml.compose(source, yaml.BaseLoader)
+        root = yaml.compose(source, _ShallowLoader)
     except yaml.MarkedYAMLError as error:
         # A bracket or quote left open is noticed only further down.
         is_open = not (error.context or "").startswith("while parsing a block")

@@ -12,10 +12,12 @@ from markdown_it.token import Token
 # Ordinary notes of the largest size take about half of this.
 _MAX_STEPS = 400_000
 _MAX_DEPTH = 24
+# These are all held at once, at some 300 bytes each.
+_MAX_TOKENS = 120_000
 
 
 class TooIntricate(Exception):
-    """The parser has done all the work that one note is allowed."""
+    """The parser has done all the work that one text is allowed."""
 
 
 class Budget:
@@ -39,17 +41,26 @@ class Outline:
     is_complete: bool
 
 
-def outline_of(text: str) -> Outline:
-    tokens = _MeteredTokens()
-    env: dict[str, Any] = {"budget": tokens.budget, "references": {}}
-    with suppress(TooIntricate):
-        _BLOCKS.block.parse(text, _BLOCKS, env, tokens)
-        return Outline(tokens, env["references"], is_complete=True)
-    return Outline(tokens, env["references"], is_complete=False)
+class Parser:
+    def __init__(self, *extensions: str, html: bool) -> None:
+        options = {"html": html, "maxNesting": _MAX_DEPTH * 2}
+        self._blocks = MarkdownIt("commonmark", options).enable("table")
+        interrupts = ["paragraph", "reference", "blockquote", "list"]
+        self._blocks.block.ruler.before("table", "meter", _meter_line, {"alt": interrupts})
+        self._inline = MarkdownIt("commonmark", {"html": html}).enable(extensions)
+        self._inline.inline.ruler.before("text", "meter", _meter_mark)
 
+    def outline_of(self, text: str) -> Outline:
+        tokens = _MeteredTokens()
+        env: dict[str, Any] = {"budget": tokens.budget, "references": {}}
+        with suppress(TooIntricate):
+            self._blocks.block.parse(text, self._blocks, env, tokens)
+            return Outline(tokens, env["references"], is_complete=True)
+        return Outline(tokens, env["references"], is_complete=False)
 
-def inline_tokens(source: str, references: dict[str, Any], budget: Budget) -> list[Token]:
-    return _INLINE.inline.parse(source, _INLINE, {"budget": budget, "references": references}, [])
+    def inline_tokens(self, source: str, references: dict[str, Any], budget: Budget) -> list[Token]:
+        env = {"budget": budget, "references": references}
+        return self._inline.inline.parse(source, self._inline, env, [])
 
 
 def lines_of(token: Token) -> range:
@@ -62,7 +73,7 @@ class _MeteredTokens(list[Token]):
         self.budget = Budget()
 
     def append(self, token: Token) -> None:
-        self.budget.spend()
+        self.budget.spend(1 if len(self) < _MAX_TOKENS else _MAX_STEPS)
         super().append(token)
 
 
@@ -82,9 +93,4 @@ def _meter_mark(state: StateInline, _is_probe: bool) -> bool:
     return False
 
 
-_BLOCKS = MarkdownIt("commonmark", {"maxNesting": _MAX_DEPTH * 2}).enable("table")
-_BLOCKS.block.ruler.before(
-    "table", "meter", _meter_line, {"alt": ["paragraph", "reference", "blockquote", "list"]}
-)
-_INLINE = MarkdownIt("commonmark").enable("strikethrough")
-_INLINE.inline.ruler.before("text", "meter", _meter_mark)
+NOTES = Parser("strikethrough", html=True)

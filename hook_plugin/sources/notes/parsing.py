@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from hook_plugin.sources.notes.blocks import Block, blocks_of
 from hook_plugin.sources.notes.chunking import Cutter
 from hook_plugin.sources.notes.front_matter import FrontMatter, head_of
-from hook_plugin.sources.notes.markdown import Outline, TooIntricate, lines_of, outline_of
+from hook_plugin.sources.notes.markdown import NOTES, Outline, TooIntricate, lines_of
 from hook_plugin.sources.notes.plain import PlainText
 
 __all__ = ["Block", "Chunk", "FrontMatter", "Parsed", "parse"]
@@ -48,7 +48,7 @@ def parse(text: str) -> Parsed:
     """`text` has been through `visible`."""
     lines = text.split("\n")
     head = head_of(lines)
-    outline = outline_of("\n" * head.end + "\n".join(lines[head.end :]))
+    outline = NOTES.outline_of("\n" * head.end + "\n".join(lines[head.end :]))
     cutter = Cutter(lines, outline)
     start = 0 if head.warning else head.end
     headings = [_Heading(0, head.title, range(start, start)), *_headings(outline)]

@@ -8,7 +8,7 @@ from typing import Any
 from markdown_it.common.html_blocks import block_names
 from markdown_it.token import Token
 
-from hook_plugin.sources.notes.markdown import Budget, inline_tokens
+from hook_plugin.sources.notes.markdown import NOTES, Budget
 
 _MARKUP = re.compile(r"[\\`*_~\[<&]|==|%%")
 _TAG_NAME = re.compile(r"</?([\w-]+)")
@@ -31,7 +31,7 @@ class PlainText:
 
     def of(self, source: str) -> str:
         if _MARKUP.search(source):
-            pieces = _pieces(inline_tokens(source, self._references, self._budget))
+            pieces = _pieces(NOTES.inline_tokens(source, self._references, self._budget))
             source = "".join(
                 (str if is_code else _without_extensions)("".join(text for _, text in run))
                 for is_code, run in groupby(pieces, key=lambda piece: piece[0])

@@ -8,11 +8,13 @@ from pathlib import Path
 
 from hook_plugin.errors import NoteError
 from hook_plugin.sources.notes.echoes import without_echoes
-from hook_plugin.sources.notes.files import MAX_NOTE_BYTES
+from hook_plugin.sources.notes.files import MAX_NOTE_BYTES, MAX_NOTE_LINES
 from hook_plugin.sources.scrub import scrub_document
 from hook_plugin.textfile import decode
 
 _CONTROL = re.compile(r"[\x01-\x07\x0e-\x19\x1c-\x1f]")
+# Putting a run of combining marks in order takes time by the square of its length.
+_MANY_MARKS = re.compile(r"([^\w\x00-\x7f]{64})")
 _NOT_A_FILE = "not a regular file; put a markdown file in its place"
 
 
@@ -31,13 +33,18 @@ def read_text(path: Path) -> str:
     text = decode(data)
     if _is_binary(text):
         raise NoteError("binary, not text; save it as UTF-8 or give it another extension")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.count("\n") > MAX_NOTE_LINES:
+        raise NoteError(f"longer than {MAX_NOTE_LINES:,} lines; split it into smaller notes")
+    return text
 
 
 def visible(text: str) -> str:
     """Without secrets, private parts and our own output. Every line keeps its number."""
+    if not text.isascii():
+        text = "".join(unicodedata.normalize("NFC", piece) for piece in _MANY_MARKS.split(text))
     # Scrubbed first, or an opening <private> could go with the section and leave its text behind.
-    return without_echoes(scrub_document(unicodedata.normalize("NFC", text)))
+    return without_echoes(scrub_document(text))
 
 
 def _is_binary(text: str) -> bool:
