@@ -16,9 +16,10 @@ _SOCKET_PATH_BYTES = 103
 _DAEMON_VARIABLES = (
     *(b"HOME", b"PATH", b"LANG", b"XDG_CONFIG_HOME", b"XDG_CACHE_HOME", b"CLAUDE_CONFIG_DIR"),
     *(b"SSL_CERT_FILE", b"SSL_CERT_DIR", b"HTTP_PROXY", b"HTTPS_PROXY", b"ALL_PROXY", b"NO_PROXY"),
-    *(b"SSH_AUTH_SOCK", b"GIT_SSH", b"GIT_SSH_COMMAND"),  # for sync.auto
+    *(b"TZ", b"NODE_EXTRA_CA_CERTS", b"SSH_AUTH_SOCK"),
+    *(b"GIT_CONFIG_GLOBAL", b"GIT_CONFIG_SYSTEM", b"GIT_CONFIG_NOSYSTEM"),
 )
-_DAEMON_PREFIXES = (b"LC_", b"HF_HUB_", b"HF_HOME", b"HF_ENDPOINT")
+_DAEMON_PREFIXES = (b"LC_", b"HF_HUB_", b"HF_HOME", b"HF_ENDPOINT", b"GIT_SSH", b"GIT_SSL_")
 _IMPORT_ROOT = __file__.rsplit("/", 2)[0]
 # `-I` leaves out the user's site folder, which is where `pip install --user` puts us.
 _DAEMON_CODE = (

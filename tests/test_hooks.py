@@ -149,14 +149,16 @@ def test_a_killed_daemon_is_replaced_by_the_next_hook(installed):
 
 
 @pytest.mark.skipif(not Path("/proc/self/environ").exists(), reason="needs /proc")
-def test_the_daemon_inherits_no_secret(installed):
+def test_the_daemon_inherits_settings_and_no_secret(installed):
     variables = {"ANTHROPIC_API_KEY": "made-up", "GIT_DIR": "/x"}
-    installed.hook("Stop", finished(installed), variables=variables)
+    settings = dict.fromkeys(["GIT_CONFIG_GLOBAL", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS"], "/x")
+    settings["TZ"] = "Asia/Tokyo"
+    installed.hook("Stop", finished(installed), variables=variables | settings)
     pid = eventually(lambda: daemon_pid(installed))
 
     names = {entry.split("=")[0] for entry in Path(f"/proc/{pid}/environ").read_text().split("\0")}
     assert not names & variables.keys()
-    assert "HOOKMEM_DISABLE" in names
+    assert names >= {"HOOKMEM_DISABLE", *settings}
 
 
 def test_the_daemon_keeps_no_copy_of_its_starters_pipes(installed):
