@@ -192,7 +192,7 @@ class Vectors:
             "WITH near AS MATERIALIZED (SELECT rowid FROM chunk_sketches"
             f"  WHERE signs MATCH {_SKETCH.format('?1')} AND k = ?2)"
             " SELECT DISTINCT item FROM near JOIN chunks ON chunks.number = near.rowid",
-            *(vector, limit),
+            *(vector, min(limit, _MAX_NEIGHBOURS)),
         )
 
     def closeness(
