@@ -13,6 +13,10 @@ class StoreError(HookmemError):
     """A database cannot be used right now. Work waits, so nothing is lost."""
 
 
+class DamagedStore(StoreError):
+    """A database's file is spoilt or gone. `hookmem doctor --repair` rebuilds it."""
+
+
 class TranscriptError(HookmemError):
     """One transcript cannot be read. The others go on."""
 

@@ -66,6 +66,10 @@ class Home:
         return self.path / "run"
 
     @property
+    def daemon_pid(self) -> Path:
+        return self.run / "daemon.pid"
+
+    @property
     def given(self) -> Path:
         """What each conversation has been given."""
         return self.run / "given"
@@ -74,6 +78,21 @@ class Home:
     def stall(self) -> Path:
         """Why the daemon cannot learn, for as long as it cannot."""
         return self.run / "stalled"
+
+    @property
+    def damage(self) -> Path:
+        """What the check before a backup found, until it is repaired."""
+        return self.run / "damaged"
+
+    @property
+    def sweep_wanted(self) -> Path:
+        """Exists until the daemon has looked for transcripts that no hook reported."""
+        return self.run / "sweep"
+
+    @property
+    def unanswered(self) -> Path:
+        """The id of a daemon that has not answered since this was written."""
+        return self.run / "unanswered"
 
     @property
     def install(self) -> Path:

@@ -56,6 +56,7 @@ def test_racing_first_opens_make_one_schema(tmp_path):
 
 
 def test_daily_backups_rotate(tmp_path):
+    Database(tmp_path / "a.db", [FIRST]).close()
     (tmp_path / "backups").mkdir()
     for day in range(1, 5):
         (tmp_path / "backups" / f"a-daily-2001-01-0{day}.db").touch()

@@ -11,7 +11,7 @@ from filelock import Timeout
 
 from hook_plugin import __version__, client
 from hook_plugin.home import Home, make_private_folder
-from hook_plugin.memory.daemon_control import daemon_lock
+from hook_plugin.memory.daemon_control import daemon_lock, end_if_frozen
 
 # Long enough for a daemon that is on its way out to let go.
 _LOCK_SECONDS = 1
@@ -22,23 +22,28 @@ def main(home_path: str) -> None:
     home = Home(Path(home_path))
     os.chdir("/")
     os.umask(0o077)
+    # These are inherited from whoever started us, and the worker's deadline needs the alarm.
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
     lock = daemon_lock(home)
     try:
         lock.acquire(timeout=0)
     except Timeout:
         if client.request(home_path, "wake") is not None:
             return
+        end_if_frozen(home)
         try:
             lock.acquire(timeout=_LOCK_SECONDS)
         except Timeout:
             return
     try:
-        (home.run / "daemon.pid").write_text(str(os.getpid()))
+        home.unanswered.unlink(missing_ok=True)
+        home.daemon_pid.write_text(str(os.getpid()))
         _serve(home)
     except Exception:
         logging.getLogger(__name__).exception("The daemon failed.")
     finally:
-        (home.run / "daemon.pid").unlink(missing_ok=True)
+        home.daemon_pid.unlink(missing_ok=True)
         lock.release()
 
 

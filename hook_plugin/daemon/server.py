@@ -96,6 +96,7 @@ class Server(socketserver.ThreadingUnixStreamServer):
         elif operation == "stop":
             self._worker.stop()
         elif operation == "wake":
+            self._home.unanswered.unlink(missing_ok=True)
             self._worker.wake()
         elif operation in ("UserPromptSubmit", "PostToolUse"):
             self._worker.stay()

@@ -1,6 +1,7 @@
 """The daemon's loop: captures first, then the backlog a unit at a time, then sleep, then exit."""
 
 import logging
+import signal
 import threading
 import time
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from hook_plugin.daemon.notes import NoteWatch
 from hook_plugin.daemon.syncing import Syncer
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import Home
+from hook_plugin.memory.backups import back_up_all
 from hook_plugin.memory.jobs import drop_abandoned_drafts, waiting_jobs
 from hook_plugin.memory.stalls import last_error
 from hook_plugin.priority import work_in_the_background
@@ -24,7 +26,6 @@ from hook_plugin.store import injections
 from hook_plugin.store.given import drop_old_conversations
 from hook_plugin.store.pool import Pool
 from hook_plugin.store.registry import Registry
-from hook_plugin.store.store import Store
 
 if TYPE_CHECKING:
     from hook_plugin.memory.learning import Learning
@@ -36,6 +37,7 @@ _SWEEP_GAP_SECONDS = 2
 _FETCH_GAP_SECONDS = 600
 _SYNC_POLL_SECONDS = 0.05
 _OPEN_DATABASES = 6
+_HANGING_SECONDS = 900
 
 log = logging.getLogger(__name__)
 
@@ -74,6 +76,7 @@ class Worker:
 
     def run(self) -> None:
         work_in_the_background()
+        self._put_off_deadline()
         has_news = True
         while not self._stopping and self._home.run.is_dir():
             if has_news:
@@ -81,6 +84,7 @@ class Worker:
                 self.stay()
             if self._stopping:
                 return
+            self._put_off_deadline()
             due = [times[0] for times in self._looks.values()]
             due += [self._sweep_due] if self._sweep_due is not None else []
             wait = min(due, default=self._last_used + self._idle_seconds) - time.monotonic()
@@ -94,7 +98,7 @@ class Worker:
                 elif not due and time.monotonic() >= self._last_used + self._idle_seconds:
                     self.pool.close()  # or their changes would still be in their journals
                     if self._syncer.finish():
-                        self._back_up()
+                        back_up_all(self._home)
                         return
                     time.sleep(_SYNC_POLL_SECONDS)
 
@@ -102,6 +106,10 @@ class Worker:
         """A job may have come just as the socket closed, and found nobody to wake."""
         if not self._stopping and not self._stalled and self._has_jobs(".capture", ".git"):
             client.start_daemon(str(self._home.path))
+
+    def _put_off_deadline(self) -> None:
+        """The alarm ends a daemon that hangs, say on a lock that a suspended command holds."""
+        signal.alarm(int(min(self._idle_seconds + _HANGING_SECONDS, 2**31 - 1)))
 
     def _has_jobs(self, *suffixes: str) -> bool:
         return any(job.file.suffix in suffixes for job in waiting_jobs(self._home))
@@ -119,6 +127,7 @@ class Worker:
                 for _ in self._backlog(learning, registry):
                     if self._stopping:
                         return
+                    self._put_off_deadline()
                     if not self._calls.empty():
                         self._take_captures(learning)
                         interrupted = True
@@ -154,9 +163,8 @@ class Worker:
                 if not times:
                     del self._looks[captured]
                 learning.capture(*captured)
-        if learning.wants_sweep and self._sweep_due is None:
+        if self._sweep_due is None and self._home.sweep_wanted.exists():
             self._sweep_due = max(now, self._next_sweep)
-        learning.wants_sweep = False
 
     def _take_edited_notes(self, learning: "Learning", registry: Registry) -> None:
         """Like a capture, an edit does not wait for the backlog."""
@@ -173,6 +181,7 @@ class Worker:
             drop_old_conversations(self._home)
             injections.trim(self._home)
             yield from learning.read(unread(registry))
+            self._home.sweep_wanted.unlink(missing_ok=True)
             self._sweep_due, self._next_sweep = None, time.monotonic() + _SWEEP_GAP_SECONDS
         yield from learning.digest()
         model = learning.learner.models.local
@@ -199,15 +208,3 @@ class Worker:
                     self._home.stall.write_text(problem, encoding="utf-8", errors="replace")
             else:
                 self._home.stall.unlink(missing_ok=True)
-
-    def _back_up(self) -> None:
-        """Once a day for each store in use, when nobody is waiting."""
-        with suppress(HookmemError), Registry(self._home) as registry:
-            registry.back_up_daily()
-            for project in registry.projects():
-                database = self._home.database(project.id)
-                with suppress(HookmemError, OSError):
-                    backups = (file.stat().st_mtime for file in database.parent.glob("backups/*"))
-                    if database.stat().st_mtime > max(backups, default=0):
-                        with Store(self._home, project) as store:
-                            store.back_up_daily()

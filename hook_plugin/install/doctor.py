@@ -23,13 +23,13 @@ from hook_plugin.install.settings import Settings, wanted_hooks
 from hook_plugin.install.wiring import settings_path
 from hook_plugin.memory import daemon_control
 from hook_plugin.memory.meaning import configured_model
+from hook_plugin.memory.repair.files import damage_to_registry, damaged_stores
 from hook_plugin.memory.services import service_status
 from hook_plugin.memory.stalls import last_error
 from hook_plugin.memory.status import set_aside_work
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.providers.embedder import Model
 from hook_plugin.store.registry import Registry
-from hook_plugin.store.store import Store
 
 _HOOK_SECONDS = 10
 _MANAGED_SETTINGS = (
@@ -189,12 +189,12 @@ def _hook(
 
 
 def _databases(home: Home) -> str:
+    if problem := damage_to_registry(home):
+        raise HookmemError(problem)
     with Registry(home) as registry:
-        registry.verify()
+        if damaged := damaged_stores(home, registry):
+            raise HookmemError("\n".join(damaged.values()))
         projects = [each for each in registry.projects() if home.database(each.id).exists()]
-    for project in projects:
-        with Store(home, project) as store:
-            store.verify()
     if any(part in f"{home.path}/" for part in _SHARED_FOLDERS):
         raise _Degraded(
             f"{home.path} looks like a synced or Windows folder, where SQLite can be damaged. "

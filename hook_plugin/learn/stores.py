@@ -38,6 +38,7 @@ class Stores:
         """Only inside a unit."""
         if project.id not in self._open:
             self._open[project.id] = Store(self.home, project)
+            self._open[project.id].record_root()
         return self._open[project.id]
 
     def exists(self, project: Project) -> bool:

@@ -3,7 +3,8 @@
 import os
 import signal
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -14,6 +15,7 @@ from hook_plugin.home import Home, make_private_folder
 
 _START_SECONDS = 20
 _STOP_SECONDS = 5
+_FROZEN_SECONDS = 15
 
 
 def daemon_lock(home: Home) -> BaseFileLock:
@@ -51,10 +53,36 @@ def stop(home: Home) -> bool:
             return True
     # The lock is still held, so the id that its holder wrote is not a stale one.
     with suppress(OSError, ValueError):
-        os.kill(int((home.run / "daemon.pid").read_text()), signal.SIGKILL)
+        os.kill(int(home.daemon_pid.read_text()), signal.SIGKILL)
     if not _ends_within(home, _STOP_SECONDS):
-        raise HookmemError(f"The daemon does not stop. End the process in {home.run}/daemon.pid.")
+        raise HookmemError(f"The daemon does not stop. End the process in {home.daemon_pid}.")
     return True
+
+
+def end_if_frozen(home: Home) -> None:
+    """Call when it holds the lock and gives no answer. One that was only slow clears the mark."""
+    with suppress(OSError, ValueError):
+        pid = int(home.daemon_pid.read_text())
+        if not home.unanswered.exists() or home.unanswered.read_text() != str(pid):
+            home.unanswered.write_text(str(pid))
+        is_frozen = time.time() - home.unanswered.stat().st_mtime > _FROZEN_SECONDS
+        if is_frozen and not _ends_within(home, 0):  # with the lock held, the id is not stale
+            os.kill(pid, signal.SIGKILL)
+
+
+@contextmanager
+def kept_away(home: Home) -> Iterator[None]:
+    """Stop it, and let none start."""
+    lock = daemon_lock(home)
+    while not lock.is_locked:
+        stop(home)
+        with suppress(Timeout):  # a hook has started another
+            lock.acquire(timeout=0)
+    try:
+        home.daemon_pid.unlink(missing_ok=True)  # that of a killed one
+        yield
+    finally:
+        lock.release()
 
 
 def _ends_within(home: Home, seconds: float) -> bool:

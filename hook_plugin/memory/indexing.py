@@ -80,6 +80,13 @@ class Indexing:
         self.digest()
         self._learner.stores.home.stall.unlink(missing_ok=True)
 
+    def relearn(self, transcripts: Sequence[Path]) -> None:
+        """As the daemon would have: nothing that the user held back is read."""
+        reading = self._learning.read(transcripts, seconds=_SECONDS_PER_READING)
+        self._follow("Reading", reading, len(transcripts))
+        self.digest()
+        self._learner.stores.home.stall.unlink(missing_ok=True)
+
     def older_history(self) -> Estimate | None:
         """What the LLM may not be shown without consent, among all that `learn` was given."""
         stores, config = self._learner.stores, self._learner.config

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from hook_plugin.errors import StoreError
-from hook_plugin.home import Home, real_path
+from hook_plugin.home import Home, make_private_folder, real_path
 from hook_plugin.learn.learner import Learner
 from hook_plugin.learn.notes.scanning import scan
 from hook_plugin.learn.notes.shelf import Shelf
@@ -39,7 +39,6 @@ class Learning:
         self.learner = Learner(home, registry, threads)
         note_choice(home, registry, self.learner.config)
         self.stalled: list[StoreError] = []
-        self.wants_sweep = False
         self._home = home
         self._registry = registry
         self._postponed: set[Job] = set()
@@ -165,7 +164,9 @@ class Learning:
         try:
             kind, fields = job.read()
             if kind == "sweep" or (kind == "git" and "cwd" in fields):
-                self.wants_sweep |= kind == "sweep"
+                if kind == "sweep":
+                    make_private_folder(self._home.run)
+                    self._home.sweep_wanted.touch(mode=0o600)
                 if "cwd" in fields:
                     self.read_commits(fields["cwd"])
             elif kind == "capture" and "transcript" in fields:

@@ -1,14 +1,15 @@
 """A store's contents as plain records, and putting such records into a store that may have some."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass, fields, replace
 from typing import Any, Literal
 
-from hook_plugin.records import Origin, Passage, Said, Source, Step
+from hook_plugin.records import Origin, Passage, Project, Said, Source, Step
 from hook_plugin.store.branches import Branch, State
 from hook_plugin.store.passages import encode
 from hook_plugin.store.store import Store
+from hook_plugin.store.tombstones import Tombstones
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,13 +157,43 @@ def records_of(store: Store) -> Iterator[Record]:
             replace(each, clone="") for each in store.branches.of(clone).values() if each.is_ahead
         )
     yield from (RevertRecord(*row) for row in store.run("SELECT * FROM reverts"))
-    for number, cell_id in store.run("SELECT number, id FROM cells ORDER BY number"):
+    for number, one in store.run("SELECT cell, min(id) FROM evidence GROUP BY cell ORDER BY cell"):
         reworded = store.column("SELECT id FROM evidence WHERE cell = ? AND reworded", number)
-        yield CellRecord(tuple(store.evidence.behind(cell_id)), tuple(reworded))
+        yield CellRecord(tuple(store.evidence.behind(one)), tuple(reworded))
     for row in store.run("SELECT name, key, named_by_llm, summary, awaits_llm, id FROM topics"):
         cells = dict(store.run("SELECT id, summarised FROM cells WHERE topic = ?", row[-1]))
         row += (tuple(cells), tuple(filter(cells.get, cells)))
         yield TopicRecord(*row)
+
+
+class Sieve:
+    """Keeps what was forgotten out of records that come from elsewhere."""
+
+    def __init__(self, project: Project, forgotten: Tombstones) -> None:
+        self.passages_left_out = 0
+        self._project = project
+        self._forgotten = forgotten
+
+    def sift(self, records: Iterable[Record]) -> Iterator[Record]:
+        project, forgotten = self._project, self._forgotten
+        left_out = set(forgotten.ids)
+        for record in records:
+            if isinstance(record, PassageRecord):
+                passage = Passage(record.id, record.said_at, record.source, record.steps)
+                steps = forgotten.cleansed(project, record.said_at, record.steps)
+                # What was learned from a passage that quotes a forgotten phrase may quote it too.
+                if steps != record.steps or forgotten.cover(
+                    project, passage, record.progress.fingerprint
+                ):
+                    left_out.add(record.id)
+                    self.passages_left_out += 1
+                    continue
+            elif isinstance(record, CellRecord):
+                kept = (
+                    said for said in record.evidence if left_out.isdisjoint((said.id, said.passage))
+                )
+                record = replace(record, evidence=tuple(kept))
+            yield record
 
 
 class Restoring:

@@ -38,6 +38,10 @@ class Consent:
             self._db.run("UPDATE transcripts SET llm_watermark = coalesce(CAST(seen AS INT), 0)")
             self.hold_back(sizes)
 
+    def withdraw(self) -> None:
+        """When past choices are lost. Passages hold their numbers, so none may be used again."""
+        self._db.run("INSERT INTO llm_choices VALUES (?, 'none', '')", time.time_ns() // 1000)
+
     def hold_back(self, sizes: Mapping[Path, int]) -> None:
         for path, size in sizes.items():
             self._db.run(

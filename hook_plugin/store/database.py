@@ -3,29 +3,36 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
 import apsw
 
-from hook_plugin.errors import StoreError
+from hook_plugin.errors import DamagedStore, StoreError
 from hook_plugin.home import make_private_folder
 from hook_plugin.priority import give_way
 from hook_plugin.store.blank import create
 
 _BUSY_SECONDS = 10
 _DAILY_BACKUPS = 3
+_ABANDONED_DRAFT_SECONDS = 3600
+# SQLite takes 512, and adds "-journal". A backup's name is longer than its database's.
+_LONGEST_PATH_BYTES = 460
+
+
+def backups_of(database: Path) -> list[Path]:
+    """Newest first."""
+    kinds = ("daily", "schema")
+    found = (database.parent.glob(f"backups/{database.stem}-{kind}-*.db") for kind in kinds)
+    return sorted((file for each in found for file in each), key=os.path.getmtime, reverse=True)
 
 
 class Database:
     def __init__(self, path: Path, migrations: Sequence[str]) -> None:
         self.path = path
         with self._explained():
-            if not path.exists():
-                make_private_folder(path.parent)
-                create(path, tuple(migrations))
-            self.connection = apsw.Connection(str(path))
+            self.connection = self._connect(migrations)
         try:
             self.connection.set_busy_timeout(_BUSY_SECONDS * 1000)
             self.run("PRAGMA secure_delete = ON")
@@ -66,6 +73,11 @@ class Database:
     def column(self, sql: str, *values: Any) -> list[Any]:
         return [row[0] for row in self.run(sql, *values)]
 
+    def tables(self) -> list[str]:
+        """Without those of SQLite and its extensions."""
+        sql = "SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
+        return self.column(sql)
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         # IMMEDIATE, because a read that turns into a write ignores the busy timeout.
@@ -88,16 +100,20 @@ class Database:
 
     def verify(self) -> None:
         with self._explained():
-            if (finding := self.value("PRAGMA quick_check(1)")) != "ok":
-                raise apsw.CorruptError(finding)
+            _verify(self.connection)
 
     def back_up_daily(self) -> None:
+        """A damaged database is not copied, so that it never takes the place of a good backup."""
         name = f"daily-{time.strftime('%Y-%m-%d')}"
         if not self._backup_path(name).exists():
             self._back_up(name)
         pattern = self._backup_path("daily-*")
         for old in sorted(pattern.parent.glob(pattern.name))[:-_DAILY_BACKUPS]:
             old.unlink()
+        for draft in pattern.parent.glob("*.draft*"):  # of a process that was killed
+            with suppress(FileNotFoundError):
+                if time.time() - draft.stat().st_mtime > _ABANDONED_DRAFT_SECONDS:
+                    draft.unlink()
 
     def replace_backups(self) -> None:
         """For when they hold what must not be kept."""
@@ -112,6 +128,25 @@ class Database:
         """Earlier versions of pages stay in the WAL until it is cut."""
         with self._explained():
             self.connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+
+    def _connect(self, migrations: Sequence[str]) -> apsw.Connection:
+        path = self.path
+        if len(os.fsencode(path)) > _LONGEST_PATH_BYTES:
+            raise StoreError(
+                f"{path} is too long a path for SQLite. Set HOOKMEM_HOME to a folder whose path "
+                "has at most 400 bytes, and install again."
+            )
+        if _is_missing(path):
+            # Starting afresh would hide the loss, and in three days rotate the backups away.
+            if self._has_existed() and _is_missing(path):  # another process may have made it
+                raise apsw.CorruptError("it is missing or empty")
+            if not path.exists():
+                make_private_folder(path.parent)
+                create(path, tuple(migrations))
+        return apsw.Connection(str(path))
+
+    def _has_existed(self) -> bool:
+        return bool(backups_of(self.path))
 
     def _known_version(self, migrations: Sequence[str]) -> int:
         version: int = self.value("PRAGMA user_version")
@@ -162,6 +197,7 @@ class Database:
                 source.set_busy_timeout(_BUSY_SECONDS * 1000)
                 with copy.backup("main", source, "main") as backup:
                     backup.step()
+                _verify(copy)
                 copy.close()
                 draft.replace(target)
             finally:
@@ -174,10 +210,9 @@ class Database:
         try:
             yield
         except (apsw.CorruptError, apsw.NotADBError) as error:
-            raise StoreError(
-                f"{self.path} is damaged ({error}) and was left as it is. Run `hookmem daemon "
-                f"stop`, move it aside, and put a copy from {self.path.parent / 'backups'} in its "
-                "place, or learn again with `hookmem index ~/.claude/projects`."
+            raise DamagedStore(
+                f"{self.path} is damaged ({error}) and was left as it is. "
+                "`hookmem doctor --repair` keeps it, and rebuilds the memory beside it."
             ) from error
         except apsw.BusyError as error:
             raise StoreError(f"{self.path} is locked by another process. Try again.") from error
@@ -192,3 +227,16 @@ class Database:
                 f"{self.path} cannot be used: {error}. "
                 "Check that its folder is writable and that the disk has room."
             ) from error
+
+
+def _is_missing(path: Path) -> bool:
+    return not (path.exists() and path.stat().st_size)
+
+
+def _verify(connection: apsw.Connection) -> None:
+    try:
+        finding = str(connection.pragma("integrity_check", 1))
+    except (apsw.SQLError, apsw.TooBigError, UnicodeDecodeError) as error:
+        finding = str(error)  # the damage lies in the schema, or in an index's settings
+    if finding != "ok":
+        raise apsw.CorruptError(finding.splitlines()[-1])

@@ -27,6 +27,9 @@ class Outbox:
     def clear(self, choice: int, passage_id: str) -> None:
         self._db.run("UPDATE passages SET cleared_for = ? WHERE id = ?", choice, passage_id)
 
+    def clearances(self) -> list[tuple[int, str]]:
+        return self._db.run("SELECT cleared_for, id FROM passages WHERE cleared_for")
+
     def clear_all(self, choice: int, paths: Iterable[str] | None) -> None:
         """Those from these transcripts, or with None all. Notes are never shown."""
         self._db.run(

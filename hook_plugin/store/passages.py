@@ -137,6 +137,13 @@ class Passages:
         )
         return [passage for passage in map(self.get, found) if passage]
 
+    def compare_again(self) -> list[str]:
+        """Gives the passages that will be."""
+        return self._db.column(
+            "UPDATE passages SET uncompared = 1"
+            " WHERE kind != 'file' AND NOT (sealed OR withdrawn) RETURNING id"
+        )
+
     def record_compared(self, passage_id: str) -> None:
         self._db.run("UPDATE passages SET uncompared = 0 WHERE id = ?", passage_id)
 

@@ -135,6 +135,12 @@ def repositories_like(registry: Registry, theirs: Identity) -> Iterator[tuple[Pr
             yield project, bool(theirs.remote) and theirs.remote == ours.remote
 
 
+def adopt_project(registry: Registry, project: Project) -> None:
+    """For a store that the registry has lost. Its repository is recognised at the next look."""
+    registry.mark(project, settled_for="")
+    registry.run("INSERT OR IGNORE INTO folders VALUES (?, ?)", project.root, project.id)
+
+
 def drop_project(registry: Registry, project: Project) -> None:
     with registry.transaction():
         for table, column in (("checkouts", "project"), ("folders", "project"), ("projects", "id")):

@@ -33,8 +33,9 @@ def stamp_of(transcript: Path) -> str:
 
 
 class Registry(Database):
-    def __init__(self, home: Home) -> None:
-        super().__init__(home.registry, REGISTRY_MIGRATIONS)
+    def __init__(self, home: Home, draft: Path | None = None) -> None:
+        self._home = home
+        super().__init__(draft or home.registry, REGISTRY_MIGRATIONS)
         self.consent = Consent(self)
 
     def project(self, project_id: str) -> Project:
@@ -90,6 +91,17 @@ class Registry(Database):
 
     def seen(self) -> dict[str, str]:
         return dict(self.run("SELECT path, seen FROM transcripts"))
+
+    def read_before(self) -> list[Path]:
+        sql = "SELECT path FROM transcripts WHERE read_at NOT NULL"
+        return list(map(Path, self.column(sql)))
+
+    def unsee(self, transcripts: Iterable[Path]) -> None:
+        self.run(
+            "UPDATE transcripts SET seen = NULL, broken_lines = 0, unknown_records = 0"
+            " WHERE path IN (SELECT value FROM json_each(?))",
+            json.dumps(list(map(str, transcripts))),
+        )
 
     def was_seen(self, transcript: Path, stamp: str) -> bool:
         sql = "SELECT 1 FROM transcripts WHERE path = ? AND seen = ? AND problem IS NULL"
@@ -166,3 +178,7 @@ class Registry(Database):
 
     def drop_placement(self, placement: Placement) -> None:
         self.run("DELETE FROM sections WHERE path = ?", str(placement.path))
+
+    def _has_existed(self) -> bool:
+        has_stores = any(self._home.projects.glob("*/memory.db"))
+        return self.path == self._home.registry and (has_stores or super()._has_existed())

@@ -45,6 +45,15 @@ class Store(Database):
         self.commits = Commits(self, self.keywords, self.evidence, self.branches)
         self.anchors = Anchors(self)
 
+    def record_root(self) -> None:
+        """So that the store finds its project again if the registry is lost."""
+        if self.recorded_root() != self.project.root and self.project.root:
+            self.run("INSERT OR REPLACE INTO meta VALUES ('root', ?)", self.project.root)
+
+    def recorded_root(self) -> str | None:
+        root: str | None = self.value("SELECT value FROM meta WHERE key = 'root'")
+        return root
+
     def item(self, item_id: str) -> Item | None:
         numbers = self.column("SELECT number FROM items WHERE id = ?", item_id)
         return next(iter(self.items(numbers).values()), None)

@@ -17,6 +17,18 @@ class Link(NamedTuple):
 SKIPPED = Link("", "")
 
 
+def lose_track_of(database: Database, project_id: str) -> dict[str, bool]:
+    """Each transcript that began here, and whether it went on in that project and starts anew."""
+    visited = database.column(
+        "UPDATE transcripts SET cursor = '{}'"
+        " WHERE number IN (SELECT transcript FROM thread WHERE project = ?) RETURNING path",
+        project_id,
+    )
+    return dict.fromkeys(database.column("SELECT path FROM transcripts"), False) | dict.fromkeys(
+        visited, True
+    )
+
+
 class Thread:
     def __init__(self, database: Database, path: str) -> None:
         self._db = database

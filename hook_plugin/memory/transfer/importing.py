@@ -1,7 +1,6 @@
 """Add an export to what this machine knows. Nothing here is overwritten."""
 
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import count
@@ -16,10 +15,10 @@ from hook_plugin.memory.notebook import own_note
 from hook_plugin.memory.sections import rewrite_sections
 from hook_plugin.memory.transfer.lines import Contents, NoteRecord
 from hook_plugin.memory.workspace import Workspace
-from hook_plugin.records import EVERYWHERE, Passage, Project
+from hook_plugin.records import EVERYWHERE, Project
 from hook_plugin.sources.notes.cutting import cut
 from hook_plugin.sources.notes.text import read_text
-from hook_plugin.store.archive import CellRecord, PassageRecord, Record, Restoring
+from hook_plugin.store.archive import Restoring, Sieve
 from hook_plugin.store.places import project_like
 from hook_plugin.store.tombstones import Tombstones, bury, piece_key
 from hook_plugin.textfile import write_atomically
@@ -79,36 +78,14 @@ def _import(
         done.notes = sum(_put_note(shelf, note, forgotten.of(project)) for note in contents.notes)
         list(scan(home, registry, shelf))
         with store.transaction():
-            restoring = Restoring(store)
-            for record in _not_forgotten(contents.records, project, forgotten, done):
+            restoring, sieve = Restoring(store), Sieve(project, forgotten)
+            for record in sieve.sift(contents.records):
                 restoring.put(record)
             restoring.finish()
         done.cells, done.passages = store.cells.count() - before, restoring.passages
+        done.forgotten = sieve.passages_left_out
     rewrite_sections(home, registry, project)
     return done
-
-
-def _not_forgotten(
-    records: list[Record], project: Project, forgotten: Tombstones, done: Imported
-) -> Iterator[Record]:
-    left_out = set(forgotten.ids)
-    for record in records:
-        if isinstance(record, PassageRecord):
-            passage = Passage(record.id, record.said_at, record.source, record.steps)
-            steps = forgotten.cleansed(project, record.said_at, record.steps)
-            # What was learned from a passage that quotes a forgotten phrase may quote it too.
-            if steps != record.steps or forgotten.cover(
-                project, passage, record.progress.fingerprint
-            ):
-                left_out.add(record.id)
-                done.forgotten += 1
-                continue
-        elif isinstance(record, CellRecord):
-            kept = (
-                said for said in record.evidence if left_out.isdisjoint((said.id, said.passage))
-            )
-            record = replace(record, evidence=tuple(kept))
-        yield record
 
 
 def _put_note(shelf: Shelf, note: NoteRecord, forgotten: Tombstones) -> bool:

@@ -1,0 +1,1 @@
+"""`hookmem doctor --repair`: rebuild damaged databases, and keep the damaged files."""
