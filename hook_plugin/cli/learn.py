@@ -128,7 +128,7 @@ def print_report(report: IndexReport) -> None:
     if report.llm_passages:
         print(f"The LLM read {counted(report.llm_passages, 'passage')}.")
     if report.broken_lines or report.unknown_records:
-        broken = counted(report.broken_lines, "broken line")
+        broken = counted(report.broken_lines, "broken or oversized line")
         print(f"Skipped {broken} and {counted(report.unknown_records, 'record')} of unknown type.")
     for path, reason in report.skipped.items():
         print(f"Skipped {tilde(path)}: {reason}.")

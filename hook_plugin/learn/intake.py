@@ -11,7 +11,7 @@ from hook_plugin.learn.stores import Stores
 from hook_plugin.learn.whereabouts import Whereabouts
 from hook_plugin.records import IndexReport, Project
 from hook_plugin.sources.scrub import printable, scrub
-from hook_plugin.sources.transcript import BUFFER_BYTES, Transcript
+from hook_plugin.sources.transcript import BUFFER_BYTES, MAX_TRANSCRIPT_BYTES, Transcript
 from hook_plugin.store.places import Place
 from hook_plugin.store.registry import stamp_of
 from hook_plugin.store.tombstones import Tombstones
@@ -79,6 +79,8 @@ class Intake:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise TranscriptError("it is not a regular file")
+        if status.st_size > MAX_TRANSCRIPT_BYTES:
+            raise TranscriptError(f"it is larger than {MAX_TRANSCRIPT_BYTES >> 30} GB")
         watermark = 0 if self.whole else registry.watermark(path)
         if watermark > status.st_size:
             watermark = status.st_size

@@ -39,7 +39,9 @@ _SALIENCE = {Speaker.USER: 1.0, Speaker.AGREED: 0.9, Speaker.ASSISTANT: 0.8}
 
 
 def cell_text(typed: str) -> str:
-    text = " ".join(scrub(typed[: MAX_GIVEN_CHARS * 20]).split())
+    # Past this it is too long whatever is private, and not worth scrubbing.
+    most = MAX_GIVEN_CHARS * 20
+    text = " ".join(scrub(typed).split()) if len(typed) <= most else typed
     if not re.search(r"\w", text.replace(REDACTED, "")):
         raise HookmemError(
             "There is nothing to remember: the text is empty, or all of it is private or a secret."

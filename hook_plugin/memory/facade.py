@@ -101,7 +101,11 @@ class Memory:
         """
         _require("source", source, SourceKind)
         _require("detail", detail, Detail)
-        query = query[:MAX_QUERY_CHARS].encode(errors="replace").decode()
+        if len(query) > MAX_QUERY_CHARS:
+            raise HookmemError(
+                f"A query holds at most {MAX_QUERY_CHARS:,} characters. Give the words that matter."
+            )
+        query = query.encode(errors="replace").decode()
         workspace = self._workspace
         catch_up(workspace)
         stores = workspace.every_store() if all_projects else workspace.own_stores()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from hook_plugin.records import Step, Turn, TurnKind, content_id
-from hook_plugin.sources.scrub import scrub
+from hook_plugin.sources.scrub import printable, scrub
 
 MAX_MESSAGE_CHARS = 100_000
 _LINES_PER_EDIT = 40
@@ -30,7 +30,7 @@ def step_of(turn: Turn, root: str, kept_path: Callable[[str, str], str]) -> Step
         return Step(
             kind,
             action=content_id(turn.id)[:8],
-            path=kept_path(turn.path or "", root),
+            path=kept_path(printable(turn.path or ""), root),
             added=tuple(sorted(new - old)[:_LINES_PER_EDIT]),
             removed=tuple(sorted(old - new)[: _LINES_PER_EDIT * 5]),
         )

@@ -18,6 +18,8 @@ from hook_plugin.records import Cursor, Turn
 from hook_plugin.sources import claude_code, claude_code_fields, long_json
 from hook_plugin.textfile import sniff_encoding
 
+# It is streamed, but nothing else is learned meanwhile.
+MAX_TRANSCRIPT_BYTES = 8 << 30
 # Lines are long, and the default buffer would take several system calls for each.
 BUFFER_BYTES = 1 << 20
 _HEAD_RECORDS = 20

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 _TRAILER = re.compile(
     r"^(?:[\w-]+-(?i:by|id|on|to|url)|(?i:fixes|closes|resolves|refs?|cc|bug|link|see)): \S.*$"
-    r"|^(?i:fixes|closes|resolves|refs?|see) (?:[\w/.-]*#\d+[,. ]*)+$"
+    r"|^(?i:fixes|closes|resolves|refs?|see) (?:[\w/.-]*+#\d++[,. ]*+)+$"
     r"|^\(cherry picked from commit \w+\)$|^\W{0,40}Generated (?:with|by) \[.*$|^#.*$|^-{5,}$",
     re.MULTILINE,
 )
