@@ -1,0 +1,166 @@
+"""Past a limit, that item alone is refused. Every process here runs under `tests/caps.py`."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from hook_plugin import section
+from hook_plugin.memory import daemon_control
+from hook_plugin.recall.memory_file import MAX_FILE_BYTES, MAX_SECTION_LINES
+from hook_plugin.recall.query import MAX_QUERY_CHARS
+from hook_plugin.sources.long_json import MAX_BYTES, MAX_VALUES
+from hook_plugin.sources.notes.files import MAX_NOTE_BYTES, MAX_NOTE_LINES
+from hook_plugin.sources.steps import MAX_MESSAGE_CHARS
+from hook_plugin.sources.transcript import MAX_TRANSCRIPT_BYTES
+from hook_plugin.sources.wording import MAX_GIVEN_CHARS
+from tests.caps import capped, run_capped
+from tests.conftest import CHECKOUT
+from tests.conversations import OTHER_RULE, RULE
+
+# One such character makes Python hold the whole text at four bytes for each.
+WIDE = "🙂"
+DEEP = "[" * 50_000 + "]" * 50_000
+ASKS_FOR_THE_RULE = "Should I use pnpm or npm to update the lockfile in this repo?"
+
+
+@pytest.fixture
+def limited(plain):
+    plain.command = capped(*plain.command)
+    return plain
+
+
+def hook(machine, event, session="now", payload=None, **fields):
+    """The daemon that it starts inherits the caps."""
+    machine.ran_a_hook = True
+    fields |= {"cwd": str(machine.repo), "session_id": session}
+    courier = [sys.executable, "-I", "-S", CHECKOUT / "hooks" / "hookmem_courier.py"]
+    payload = payload or json.dumps(fields, ensure_ascii=False)
+    done = run_capped(*courier, event, machine.home.path, input=payload)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def test_a_line_or_a_transcript_past_a_limit_is_skipped_alone(limited):
+    chat = limited.conversation().user(RULE)
+    chat.user("aardvark " + "a" * MAX_BYTES)
+    chat.user("baboon", padding=[{}] * MAX_VALUES)
+    with chat.save().open("a") as stream:
+        stream.write(f'{{"type": "user", "message": {{"content": "camel"}}, "origin": {DEEP}}}\n')
+    chat.user(f"dingo {WIDE} {'=' * MAX_MESSAGE_CHARS} eland {'=' * (MAX_BYTES - 200_000)}")
+    image = {"type": "image", "source": {"type": "base64", "data": "A" * (3 << 20)}}
+    chat.user([image, image, image, {"type": "text", "text": OTHER_RULE}]).save()
+    os.truncate(
+        huge := limited.conversation("huge").user("ferret").save(), MAX_TRANSCRIPT_BYTES + 1
+    )
+
+    said = limited.run("index", "--yes", huge, chat.path).stdout
+
+    assert "Skipped 3 broken or oversized lines" in said
+    assert "huge.jsonl: it is larger than 8 GB" in said
+    assert set(limited.texts()) == {RULE, OTHER_RULE}
+    assert limited.search("dingo")
+    assert not limited.search("aardvark baboon camel eland ferret")
+
+
+def test_an_exchange_of_deeds_alone_does_not_grow_without_end(plain):
+    chat = plain.conversation().user("Run it until it passes.")
+    calls = [{"type": "tool_use", "id": f"call{at}", "name": "Bash"} for at in range(12_000)]
+
+    assert plain.index(chat.assistant(calls)).passages == 3
+
+
+def test_a_note_past_a_limit_is_named_and_the_others_are_read(limited):
+    limited.note("large.md", "aardvark " + "a" * MAX_NOTE_BYTES)
+    limited.note("long.md", "baboon" + "\n" * (MAX_NOTE_LINES + 1))
+    limited.note("yaml.md", f"---\ntags: {'[' * 9000}{']' * 9000}\n---\n\ncamel")
+    limited.note("quotes.md", f"{'>' * 50_000} dingo\n\n{'- ' * 20_000}a\n\n{OTHER_RULE}")
+    limited.note("sound.md", RULE)
+
+    limited.run("index", "--yes")
+    status = limited.run("status").stdout
+
+    for problem in ("larger than 2 MB", "longer than 100,000 lines", "nested over 24 deep"):
+        assert problem in status
+    assert not limited.search("aardvark baboon")
+    assert limited.search("camel")
+    assert limited.search("dingo")
+    assert {RULE, OTHER_RULE} <= set(limited.texts())
+
+
+def test_no_prompt_is_blocked_and_the_next_is_answered(limited):
+    limited.say(RULE)
+    hook(limited, "UserPromptSubmit", prompt="Hello")
+    daemon = daemon_control.start(limited.home)["pid"]
+    within = f"{ASKS_FOR_THE_RULE}\n{WIDE}{'=' * (MAX_BYTES - 1000)}"
+
+    assert hook(limited, "UserPromptSubmit", prompt=within + "=" * 1000) == ""
+    assert hook(limited, "UserPromptSubmit", payload=f'{{"cwd": "/", "prompt": {DEEP}}}') == ""
+    assert RULE in hook(limited, "UserPromptSubmit", prompt=within)
+    assert daemon_control.daemon_status(limited.home)["pid"] == daemon
+
+
+def test_a_command_refuses_a_text_past_its_limit(limited):
+    refusals = [
+        limited.run("search", "a" * (MAX_QUERY_CHARS + 1), status=1),
+        limited.run("remember", given=f"Never do{' ' * 30 * MAX_GIVEN_CHARS}this.", status=1),
+        limited.run("note", "write", given="a\n" * (MAX_NOTE_LINES + 1), status=1),
+    ]
+
+    for done, limit in zip(refusals, ("4,000", "1,000", "100,000 lines"), strict=True):
+        assert limit in done.stderr
+    assert limited.texts() == []
+
+
+def test_the_mcp_server_refuses_a_text_past_its_limit_and_goes_on(limited):
+    calls = [
+        ("memory_search", {"query": "a " * MAX_QUERY_CHARS}, "at most 4,000 characters"),
+        ("memory_remember", {"content": "a " * MAX_NOTE_BYTES}, "at most 1,000 characters"),
+        ("memory_write", {"content": "a " * MAX_NOTE_BYTES}, "limit of 2 MB"),
+        ("memory_remember", {"content": "a" * MAX_GIVEN_CHARS}, "Remembered"),
+    ]
+    client = {"protocolVersion": "2025-06-18", "capabilities": {}}
+    with subprocess.Popen(
+        [*limited.command, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as server:
+
+        def ask(method, **parameters):
+            request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters}
+            print(json.dumps(request), file=server.stdin, flush=True)
+            return server.stdout.readline()
+
+        ask("initialize", **client, clientInfo={"name": "test", "version": "1"})
+        for name, arguments, answer in calls:
+            assert answer in ask("tools/call", name=name, arguments=arguments)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("a" * (MAX_FILE_BYTES + 1), "larger than 2 MB"),
+        (section.with_body("", "- A line.\n" * (MAX_SECTION_LINES + 1), "\n"), "over 500 lines"),
+        (None, "not a regular file"),
+    ],
+    ids=["large", "long section", "pipe"],
+)
+def test_a_memory_file_past_a_limit_is_left_and_the_brief_still_arrives(plain, text, reason):
+    plain.say(RULE)
+    file = plain.repo / "CLAUDE.local.md"
+    os.mkfifo(file) if text is None else file.write_text(text)
+
+    greeting = plain.start()
+
+    assert reason in greeting.notice
+    assert RULE in greeting.context
+    assert text is None or file.read_text() == text
+
+
+def test_settings_that_are_nested_too_deeply_are_named(limited):
+    limited.settings.parent.mkdir()
+    limited.settings.write_text(f'{{"hooks": {DEEP}}}')
+    assert "nested too deeply" in limited.run("install", "--yes", status=1).stderr
+
+    limited.home.config.write_text(f"exclude:\n{'- ' * 5000}a")
+    assert "nested too deeply" in limited.run("list", status=1).stderr
