@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from hook_plugin.git import Git
+from hook_plugin.install import doctor
 from hook_plugin.project import Checkout
 from hook_plugin.sources.history.commits import patch_between, read_commits, share_taken_in
 from hook_plugin.sources.history.refs import Past, Refs, existing
@@ -122,6 +123,18 @@ def test_a_partial_clone_fetches_nothing_even_with_a_git_before_2_45(bare_machin
     assert existing(Git(clone), [tip, "1" * len(tip)]) == {tip}
     assert Checkout.holding(clone).committed_at([clone / "note.md", clone / "old.md"])
     assert set(clone.glob(".git/objects/pack/*")) == packs
+
+
+def test_a_repository_that_git_refuses_gets_its_brief_and_a_warning(plain, wrap_git):
+    """As one that another user owns, and safe.directory does not name."""
+    plain.remember(RULE)
+    wrap_git("exit 128")
+
+    check = doctor._check("Git hooks", lambda: doctor._git_hooks(plain.home, None))
+
+    assert (check.status, "`git status` there says why" in check.detail) == ("warning", True)
+    assert RULE in plain.start().context
+    assert not list(plain.repo.glob("CLAUDE*"))
 
 
 @pytest.mark.parametrize("option", ["--object-format=sha256", "--ref-format=reftable"])

@@ -12,7 +12,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hook_plugin.install import servers
+from hook_plugin import mounts
+from hook_plugin.install import doctor, servers
 from hook_plugin.install.json_text import with_member, without_member
 from tests.conftest import eventually, make_repository, snapshot
 from tests.conversations import OTHER_RULE, RULE
@@ -311,3 +312,12 @@ def test_doctor_finds_a_missing_or_moved_server_and_installing_again_repairs_it(
     assert file.read_text() == good
     installed.run("uninstall", "--yes")
     assert file.read_text() == '{"numStartups": 2}'
+
+
+@pytest.mark.parametrize(("kind", "status"), [("ext4", "ok"), ("nfs4", "warning")])
+def test_doctor_warns_of_a_home_on_a_network_drive(plain, monkeypatch, kind, status):
+    point = str(plain.root).replace(" ", r"\040")
+    (table := plain.root / "mounts").write_text(f"a / nfs rw 0 0\nb {point} {kind} rw 0 0\n")
+    monkeypatch.setattr(mounts, "MOUNTS", table)
+
+    assert doctor._check("Databases", lambda: doctor._databases(plain.home)).status == status

@@ -12,9 +12,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from hook_plugin import mounts
 from hook_plugin.daemon import watcher as watcher_module
 from hook_plugin.daemon.watcher import Watcher
-from hook_plugin.daemon.watching import mounts, polling
+from hook_plugin.daemon.watching import polling
 from hook_plugin.daemon.watching.fsevents import MAX_STREAMS, FSEvents
 from hook_plugin.sources.notes.files import NoteFiles
 from tests.conftest import eventually, git, make_repository

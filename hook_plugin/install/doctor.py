@@ -28,6 +28,7 @@ from hook_plugin.memory.services import service_status
 from hook_plugin.memory.stalls import last_error
 from hook_plugin.memory.status import set_aside_work
 from hook_plugin.memory.workspace import Workspace
+from hook_plugin.mounts import Mounts
 from hook_plugin.providers.embedder import Model
 from hook_plugin.store.registry import Registry
 
@@ -195,10 +196,11 @@ def _databases(home: Home) -> str:
         if damaged := damaged_stores(home, registry):
             raise HookmemError("\n".join(damaged.values()))
         projects = [each for each in registry.projects() if home.database(each.id).exists()]
-    if any(part in f"{home.path}/" for part in _SHARED_FOLDERS):
+    real = home.path.resolve()
+    if Mounts().is_remote(real) or any(part in f"{real}/" for part in _SHARED_FOLDERS):
         raise _Degraded(
-            f"{home.path} looks like a synced or Windows folder, where SQLite can be damaged. "
-            "Move it to a local disk and set HOOKMEM_HOME."
+            f"{home.path} looks like a network, synced or Windows folder, where SQLite can be "
+            "damaged. Move it to a local disk and set HOOKMEM_HOME."
         )
     return f"{len(projects)} checked"
 
@@ -256,10 +258,14 @@ def _project(home: Home, project: str | None) -> str:
 
 def _git_hooks(home: Home, project: str | None) -> str:
     with Workspace.named(home, project) as workspace:
-        root = workspace.place.root
+        root, checkout = workspace.place.root, workspace.place.checkout
     try:
         repository = Repository.holding(root)
-    except HookmemError:
+    except HookmemError as error:
+        if checkout:
+            raise _Degraded(
+                f"Commits and branches are not followed, and no section is written: {error}"
+            ) from None
         return "none, outside a git working tree"
     script, advice = git_script.path_in(home), repository.advice()
     lacking = repository.hooks.lacking(script)

@@ -10,8 +10,8 @@ from pathlib import Path
 from watchdog.observers.inotify_c import InotifyEvent
 
 from hook_plugin.daemon.watching.inotify_reader import Reader, Watch
-from hook_plugin.daemon.watching.mounts import on_remote_drives
 from hook_plugin.daemon.watching.scope import Listener, entries_of, is_covered, is_folder
+from hook_plugin.mounts import Mounts
 from hook_plugin.sources.notes.files import is_markdown
 
 _log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ class Inotify:
         self._reader.start()
 
     def follow(self, roots: Set[Path]) -> set[Path]:
-        refused = on_remote_drives(roots)
+        refused = _on_remote_drives(roots)
         with self._lock:
             added = roots - refused - self._roots
             self._keep_only(roots - refused)
@@ -139,6 +139,16 @@ class Inotify:
             siblings.discard(path)
             if not siblings:
                 self._inside.pop(path.parent, None)
+
+
+def _on_remote_drives(roots: Set[Path]) -> set[Path]:
+    """Those that lie on one, or have one mounted inside them."""
+    mounts = Mounts()
+    return {
+        root
+        for root in (roots if mounts.remote_points else ())
+        if mounts.is_remote(root) or any(is_covered(each, {root}) for each in mounts.remote_points)
+    }
 
 
 def _tree(top: Path, *links: dict[Path, set[Path]]) -> Iterator[Path]:

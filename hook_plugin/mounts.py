@@ -1,11 +1,8 @@
-"""Where Linux accepts a watch and then reports nothing: drives that another system writes to."""
+"""Drives that another system writes to. Linux reports no changes there, and SQLite is unsafe."""
 
 import os
 import re
-from collections.abc import Set
 from pathlib import Path
-
-from hook_plugin.daemon.watching.scope import is_covered
 
 MOUNTS = Path("/proc/self/mounts")
 
@@ -17,18 +14,14 @@ _REMOTE = re.compile(
 _ESCAPE = re.compile(r"\\([0-3][0-7]{2})")
 
 
-def on_remote_drives(roots: Set[Path]) -> set[Path]:
-    """Those that lie on one, or have one mounted inside them."""
-    is_remote = _mount_points()
-    remote = [point for point in is_remote if is_remote[point]]
-    if not remote:
-        return set()
-    return {
-        root
-        for root in roots
-        if next((is_remote[each] for each in (root, *root.parents) if each in is_remote), False)
-        or any(is_covered(point, {root}) for point in remote)
-    }
+class Mounts:
+    def __init__(self) -> None:
+        self._is_remote = _mount_points()
+        self.remote_points = [point for point, is_remote in self._is_remote.items() if is_remote]
+
+    def is_remote(self, path: Path) -> bool:
+        nearest = next((each for each in (path, *path.parents) if each in self._is_remote), None)
+        return nearest in self.remote_points
 
 
 def _mount_points() -> dict[Path, bool]:
