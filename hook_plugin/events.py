@@ -63,8 +63,10 @@ def answer(name: str, home: str, payload: bytes, pool: Pool | None = None) -> by
 
     output: dict[str, object] = {}
     if context := reply.context:
-        if len(context) > _MAX_CONTEXT_CHARS:
-            context = context[:_MAX_CONTEXT_CHARS].rpartition("\n")[0]
+        units = context.encode("utf-16-le", errors="replace")  # as JavaScript counts
+        if len(units) > 2 * _MAX_CONTEXT_CHARS:
+            context = units[: 2 * _MAX_CONTEXT_CHARS].decode("utf-16-le", errors="ignore")
+            context = context.rpartition("\n")[0]
         output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
     if reply.notice:
         output["systemMessage"] = reply.notice
