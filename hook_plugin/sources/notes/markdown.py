@@ -12,7 +12,7 @@ from markdown_it.token import Token
 # Ordinary notes of the largest size take about half of this.
 _MAX_STEPS = 400_000
 _MAX_DEPTH = 24
-# These are all held at once, at some 300 bytes each.
+# These are all held at once, at some 200 bytes each.
 _MAX_TOKENS = 120_000
 
 
@@ -69,12 +69,17 @@ def lines_of(token: Token) -> range:
 
 
 class _MeteredTokens(list[Token]):
+    """They share what nobody reads: their attributes, and all but the type of a closing one."""
+
     def __init__(self) -> None:
         self.budget = Budget()
+        self._closing: dict[str, Token] = {}
+        self._unread: dict[str, Any] = {}
 
     def append(self, token: Token) -> None:
         self.budget.spend(1 if len(self) < _MAX_TOKENS else _MAX_STEPS)
-        super().append(token)
+        token.attrs = token.meta = self._unread
+        super().append(self._closing.setdefault(token.type, token) if token.nesting < 0 else token)
 
 
 def _meter_line(state: StateBlock, line: int, _end: int, is_probe: bool) -> bool:
