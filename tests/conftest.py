@@ -187,7 +187,7 @@ class Machine:
         commands = [handler["command"] for group in groups for handler in group["hooks"]]
         return next(command for command in commands if "hookmem" in command)
 
-    def hook(self, event, conversation=None, payload=None, variables=None, **fields):
+    def hook(self, event, conversation=None, payload=None, variables=None, wrapper=(), **fields):
         """Run the command in settings.json as Claude Code does, with a bare PATH."""
         self.ran_a_hook = True
         conversation = conversation or self.conversation("next")
@@ -199,7 +199,7 @@ class Machine:
             **fields,
         }
         done = subprocess.run(
-            ["/bin/sh", "-c", self.hook_command(event)],
+            [*wrapper, "/bin/sh", "-c", self.hook_command(event)],
             input=json.dumps(fields).encode() if payload is None else payload,
             capture_output=True,
             env={"HOME": str(self.root), "PATH": "/nonexistent", **(variables or {})},

@@ -3,16 +3,18 @@
 `python -m tests.killing SEED KILLS` does it between SQL statements, which a seed can repeat.
 """
 
+import importlib
 import os
+import pkgutil
 import random
 import signal
 import sys
 from itertools import count
 
+from hook_plugin import learn, memory, sources
 from hook_plugin.daemon import main as daemon
-from hook_plugin.daemon import server, worker  # noqa: F401 (so that no child has to import it)
+from hook_plugin.daemon import worker
 from hook_plugin.home import Home
-from hook_plugin.memory import learning  # noqa: F401
 from hook_plugin.memory.jobs import waiting_jobs
 from hook_plugin.store.database import Database
 from hook_plugin.store.registry import Registry
@@ -70,6 +72,9 @@ def _run_until(home, last_statement):
 
 
 def main(seed, most_kills):
+    for layer in (learn, memory, sources):  # so that no child has to import them
+        for module in pkgutil.walk_packages(layer.__path__, f"{layer.__name__}."):
+            importlib.import_module(module.name)
     home, chance, kills = Home.locate(), random.Random(seed), 0
     while has_work(home):
         last_statement = int(2 ** chance.uniform(3, 10)) if kills < most_kills else 0

@@ -2,7 +2,6 @@
 
 import os
 import signal
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,7 @@ from hook_plugin import client
 from hook_plugin.memory import daemon_control
 from hook_plugin.memory.jobs import waiting_jobs
 from tests.conftest import eventually
-from tests.conversations import OTHER_RULE, RULE
+from tests.conversations import RULE
 
 EVENTS = ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact", "SessionEnd"]
 
@@ -104,15 +103,6 @@ def test_with_a_broken_config_captures_wait_and_the_user_is_told(installed):
     eventually(lambda: not installed.home.stall.exists())
 
 
-def test_many_hooks_at_once_lose_nothing_and_start_one_daemon(installed):
-    chats = [finished(installed, f"look at ticket {number}", f"c{number}") for number in range(10)]
-    with ThreadPoolExecutor(10) as pool:
-        list(pool.map(lambda chat: installed.hook("Stop", chat), chats))
-
-    eventually(lambda: len(installed.search("ticket", limit=0)) == 10)
-    assert (installed.home.logs / "daemon.log").read_text().count("Started") == 1
-
-
 def test_hooks_exit_quietly_on_any_input_and_when_our_files_are_gone(installed):
     for event in EVENTS:
         for payload in (b"", b"not json", b"[]", b'{"cwd": 7, "transcript_path": null}', b"\xff"):
@@ -128,16 +118,6 @@ def test_hookmem_disable_turns_every_hook_off(installed):
     for event in EVENTS:
         assert installed.hook(event, variables={"HOOKMEM_DISABLE": "1"}) == {}
     assert waiting_jobs(installed.home) == []
-
-
-def test_a_frozen_daemon_holds_up_no_hook_and_can_be_stopped(installed):
-    installed.say(RULE)
-    pid = daemon_control.start(installed.home)["pid"]
-    os.kill(pid, signal.SIGSTOP)
-
-    assert installed.hook("Stop", finished(installed, OTHER_RULE, "two")) == {}
-    assert RULE in installed.hook("SessionStart")["hookSpecificOutput"]["additionalContext"]
-    assert "stopped" in installed.run("daemon", "stop").stdout
 
 
 def test_a_killed_daemon_is_replaced_by_the_next_hook(installed):

@@ -123,6 +123,7 @@ class Worker:
             with Registry(self._home) as registry:
                 learning = Learning(self._home, registry)
                 self._idle_seconds = learning.learner.config["daemon.idle_seconds"]
+                self._put_off_deadline()
                 self._take_captures(learning)
                 for _ in self._backlog(learning, registry):
                     if self._stopping:
