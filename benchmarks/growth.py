@@ -1,4 +1,4 @@
-"""What ten times the transcripts, items or projects cost, and what the daemon then uses. Linux only.
+"""What ten times the transcripts, items or projects cost, and what the daemon uses, on Linux.
 
 Each figure is taken at both sizes in one run. A command's is that of its whole process.
 """

@@ -142,6 +142,22 @@ def test_no_hook_fails_and_what_was_missed_is_learned_afterwards(installed, faul
     eventually(lambda: OTHER_RULE in installed.texts() and installed.search("kiln"))
 
 
+def test_a_sweep_that_meets_an_unusable_store_is_made_again(plain):
+    plain.say(RULE)
+    finished(plain, OTHER_RULE, "two")
+    database = database_of(plain)
+    aside = database.rename(plain.root / "aside.db")
+    database.write_bytes(b"not a database" * 100)
+    client.enqueue(str(plain.home.path), "sweep")
+    daemon_control.start(plain.home)
+    eventually(plain.home.stall.exists)
+
+    aside.replace(database)
+    client.wake(str(plain.home.path))
+
+    eventually(lambda: OTHER_RULE in plain.texts())
+
+
 def test_a_frozen_daemon_holds_up_no_hook_and_is_replaced(installed):
     installed.say(RULE)
     installed.run("git", "install", "--yes")

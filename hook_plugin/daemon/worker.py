@@ -182,7 +182,8 @@ class Worker:
             drop_old_conversations(self._home)
             injections.trim(self._home)
             yield from learning.read(unread(registry))
-            self._home.sweep_wanted.unlink(missing_ok=True)
+            if not learning.stalled:
+                self._home.sweep_wanted.unlink(missing_ok=True)
             self._sweep_due, self._next_sweep = None, time.monotonic() + _SWEEP_GAP_SECONDS
         yield from learning.digest()
         model = learning.learner.models.local
