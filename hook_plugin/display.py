@@ -1,5 +1,6 @@
-"""Numbers and paths, as the commands and the viewer show them."""
+"""Numbers, paths and times, as the commands and the viewer show them."""
 
+from datetime import datetime
 from pathlib import Path
 
 
@@ -10,3 +11,10 @@ def counted(number: int, noun: str) -> str:
 def tilde(path: str | Path) -> str:
     home = str(Path.home())
     return f"~{str(path).removeprefix(home)}" if f"{path}/".startswith(f"{home}/") else str(path)
+
+
+def local_time(stamp: str) -> str:
+    try:
+        return datetime.fromisoformat(stamp).astimezone().strftime("%Y-%m-%d %H:%M")
+    except (ValueError, OverflowError):  # a transcript can have any time
+        return stamp

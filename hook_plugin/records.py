@@ -358,17 +358,20 @@ def may_retire(speaker: Speaker, kind: CellType, cell_speaker: Speaker, cell: Ce
     return not overrules and (kind is not CellType.TASK or cell is CellType.TASK)
 
 
+def iso_time(moment: datetime | float, timespec: str = "seconds") -> str:
+    """One spelling for every time that is stored or reported, so that times sort as text."""
+    if not isinstance(moment, datetime):
+        moment = datetime.fromtimestamp(moment, UTC)
+    return moment.isoformat(timespec=timespec).replace("+00:00", "Z")
+
+
 def moment_after(*times: str) -> str:
     """Now, or just after the latest of these if the clock is behind. It sorts after them."""
-
-    def spelled(moment: datetime) -> str:
-        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
     latest = max(times, default="")
-    if (now := spelled(datetime.now(UTC))) > latest:
+    if (now := iso_time(datetime.now(UTC), "milliseconds")) > latest:
         return now
     step = timedelta(milliseconds=1 if "." in latest else 1000)
-    return spelled(datetime.fromisoformat(latest) + step)
+    return iso_time(datetime.fromisoformat(latest) + step, "milliseconds")
 
 
 def content_id(*parts: str) -> str:

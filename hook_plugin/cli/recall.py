@@ -1,6 +1,5 @@
 """Commands that show what hooks add to conversations."""
 
-from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -14,7 +13,7 @@ from hook_plugin.cli.common import (
     print_json,
     typed_text,
 )
-from hook_plugin.display import counted
+from hook_plugin.display import counted, local_time
 from hook_plugin.home import Home
 from hook_plugin.memory.previews import recall_for
 from hook_plugin.memory.workspace import Workspace
@@ -63,10 +62,9 @@ def log(
         print_json({"results": [each.to_json() for each in shown]})
         return
     for each in shown:
-        when = datetime.fromisoformat(each.at).astimezone().strftime("%Y-%m-%d %H:%M")
         occasion = _EVENTS.get(each.event, f"with {each.file or 'a file'}")
         size = counted(each.chars, "character")
-        print(f"{when}  {occasion}, {size}, conversation {each.session[:8]}")
+        print(f"{local_time(each.at)}  {occasion}, {size}, conversation {each.session[:8]}")
         print(
             indented(
                 each.text or f"{' '.join(each.ids)} (the text went when something was forgotten)"

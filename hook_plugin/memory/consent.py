@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 
 from hook_plugin.config import Config
@@ -14,7 +13,7 @@ from hook_plugin.home import Home, claude_folder
 from hook_plugin.learn.llm.excerpts import MAX_REQUEST_BYTES, Excerpt
 from hook_plugin.learn.stores import Stores
 from hook_plugin.memory.history import history_of
-from hook_plugin.records import EVERYWHERE, Project
+from hook_plugin.records import EVERYWHERE, Project, iso_time
 from hook_plugin.store.registry import Registry
 
 _BYTES_PER_TOKEN = 3.5
@@ -38,7 +37,7 @@ def note_choice(home: Home, registry: Registry, config: Config, just_now: bool =
         with suppress(OSError):
             if not just_now:
                 made_at = max(home.config.stat().st_ctime, home.config.lstat().st_ctime)
-        stamp = datetime.fromtimestamp(made_at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        stamp = iso_time(made_at)
         folders = {*registry.accounts(), claude_folder()}
         registry.consent.choose(config["llm.provider"], stamp, sizes_at(folders, made_at))
 

@@ -3,7 +3,6 @@
 import os
 import time
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from hook_plugin.learn.notes.scanning import scan
 from hook_plugin.learn.notes.shelf import NoteFile, Shelf
 from hook_plugin.memory.catching_up import follow_up
 from hook_plugin.memory.workspace import Workspace
-from hook_plugin.records import EVERYWHERE
+from hook_plugin.records import EVERYWHERE, iso_time
 from hook_plugin.sources.notes.files import MAX_NOTE_BYTES, MAX_NOTE_LINES
 from hook_plugin.sources.notes.text import read_text
 from hook_plugin.sources.scrub import scrub
@@ -159,6 +158,6 @@ def _too_large(path: Path) -> str:
 
 def _note(store: Store, path: str, name: str, chunks: int) -> Note:
     status = os.stat(path)
-    updated_at = datetime.fromtimestamp(status.st_mtime, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    updated_at = iso_time(status.st_mtime)
     scope = "global" if store.project == EVERYWHERE else "project"
     return Note(name, path, scope, status.st_size, updated_at, chunks)

@@ -1,6 +1,5 @@
 """How the LLM and a hosted embedder are doing."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from hook_plugin import client
@@ -8,6 +7,7 @@ from hook_plugin.calls import ProviderError
 from hook_plugin.config import Config
 from hook_plugin.learn.metered import MeteredEmbedder, MeteredLLM
 from hook_plugin.memory.workspace import Workspace
+from hook_plugin.records import iso_time
 from hook_plugin.store.ledger import Ledger
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
@@ -75,4 +75,4 @@ def _problem(workspace: Workspace, service: str) -> str | None:
 
 
 def _stamp(seconds: float | None) -> str | None:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ") if seconds else None
+    return iso_time(seconds) if seconds else None

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from hook_plugin.records import Step, Turn, TurnKind, content_id
+from hook_plugin.records import Step, Turn, TurnKind, content_id, iso_time
 from hook_plugin.sources.scrub import printable, scrub
 
 MAX_MESSAGE_CHARS = 100_000
@@ -45,13 +45,13 @@ def kept_text(message: str) -> str:
 
 
 def utc_time(stamp: str | None) -> str | None:
-    """One spelling for every time, so that times sort as text. None if it is not a time."""
+    """Any ISO 8601 time in our spelling, or None if it is not a time."""
     try:
         moment = datetime.fromisoformat(stamp or "")
         moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         return None
-    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+    return iso_time(moment)
 
 
 def _checksums(code: str) -> set[int]:

@@ -1,12 +1,12 @@
 """The templates, which escape every value, and the words that they share."""
 
-from datetime import date, datetime
+from datetime import date
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
-from hook_plugin.display import counted, tilde
+from hook_plugin.display import counted, local_time, tilde
 from hook_plugin.records import EVERYWHERE, SHORT_ID_LENGTH, CellType
 from hook_plugin.viewer import prose
 
@@ -14,13 +14,6 @@ from hook_plugin.viewer import prose
 def render(template: str, status: int = 200, **values: object) -> HTMLResponse:
     page = _TEMPLATES.get_template(f"{template}.html").render(values)
     return HTMLResponse(page.encode(errors="replace"), status)  # a path may not be Unicode
-
-
-def _local(stamp: str, pattern: str = "%Y-%m-%d %H:%M") -> str:
-    try:
-        return datetime.fromisoformat(stamp).astimezone().strftime(pattern)
-    except (ValueError, OverflowError):  # a transcript can have any time
-        return stamp
 
 
 def _day_and_month(day: date) -> str:
@@ -43,7 +36,7 @@ _TEMPLATES.filters.update(
     day_and_month=_day_and_month,
     file_name=lambda path: Path(path).name or str(path),
     lines=prose.lines,
-    local=_local,
+    local=local_time,
     number="{:,}".format,
     short=lambda item_id: item_id[:SHORT_ID_LENGTH],
     spans=prose.spans,

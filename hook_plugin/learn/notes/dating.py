@@ -4,11 +4,12 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 from hook_plugin.learn.notes.shelf import NoteFile
 from hook_plugin.project import Checkout
+from hook_plugin.records import iso_time
 from hook_plugin.sources.steps import utc_time
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -38,5 +39,4 @@ def said_at(seconds: float, name: str, stated: str | None, is_new: bool) -> str:
     stated = stated or utc_time(in_name and in_name[0])
     if is_new and stated and datetime.fromisoformat(stated).timestamp() < seconds - _SLACK_SECONDS:
         return stated
-    moment = datetime.fromtimestamp(max(seconds, 0), UTC)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return iso_time(max(seconds, 0), "milliseconds")

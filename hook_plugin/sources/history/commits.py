@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from hook_plugin.git import Git, GitFailed
+from hook_plugin.records import iso_time
 
 _MAX_MESSAGE_CHARS = 20_000
 # Without context, so that a patch keeps its id when the lines around it change.
@@ -88,4 +89,4 @@ def _time(seconds: str) -> str:
     """A date in the future would outrank all that is said until then."""
     now = datetime.now(UTC).timestamp()
     moment = min(int(seconds), now) if seconds.isdigit() else now
-    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return iso_time(moment)
