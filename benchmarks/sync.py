@@ -101,7 +101,7 @@ def sentence(chance: random.Random, words: int) -> str:
 def fill(project: Path, count: int, chance: random.Random) -> None:
     """So many passages, each with a cell, as they are when learning has finished."""
     with Workspace.at(Home.locate(), project) as workspace:
-        workspace.registry.mark(workspace.place.project, settled_for="")
+        workspace.registry.mark_unsettled(workspace.place.project)
         store = workspace.store_to_write(workspace.place.project)
         with store.transaction():
             for number in range(1, count + 1):

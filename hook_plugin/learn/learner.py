@@ -150,7 +150,7 @@ class Learner:
             unjudged = store.passages.count_unjudged(self._outdated_judges())
             unjudged += len(store.passages.uncompared(1))
             if not (unjudged or self._unembedded(store) or store.topics.has_work()):
-                self._registry.mark(project, settled_for=self._setup())
+                self._registry.mark_settled(project, self._setup())
 
     def _local_encoder(self) -> embedding.Encoder | None:
         embedder = self.models.embedder()

@@ -260,7 +260,7 @@ def commit(readings: Sequence[Reading], stores: Stores) -> None:
 
         @cache
         def store_of(project: Project) -> Store:
-            stores.registry.mark(project, settled_for="")
+            stores.registry.mark_unsettled(project)
             transactions.enter_context(stores.of(project).transaction())
             return stores.of(project)
 

@@ -49,7 +49,7 @@ class Settling:
                 claims[said.everywhere].append(claim.written_in(passage.source))
         self.links = links_of(self._store, claims[False], [each for each, _ in new], judge)
         if claims[True]:
-            self._stores.registry.mark(EVERYWHERE, settled_for="")
+            self._stores.registry.mark_unsettled(EVERYWHERE)
             self._shared_links = links_of(self._stores.of(EVERYWHERE), claims[True], [], judge)
 
     def include(self, *passage_ids: str) -> None:
@@ -58,7 +58,7 @@ class Settling:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """What is recorded inside, the cells that it adds and those they retire: all or none."""
-        self._stores.registry.mark(self._store.project, settled_for="")
+        self._stores.registry.mark_unsettled(self._store.project)
         with self._store.transaction():
             yield
             self.links.save(self._store)
@@ -90,7 +90,7 @@ class Settling:
             return
         everywhere = self._stores.of(EVERYWHERE)
         if any(shared.values()) or any(map(everywhere.cells.in_passage, shared)):
-            self._stores.registry.mark(EVERYWHERE, settled_for="")
+            self._stores.registry.mark_unsettled(EVERYWHERE)
         with everywhere.transaction():
             self._shared_links.save(everywhere)
             for passage_id, own in shared.items():

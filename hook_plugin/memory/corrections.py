@@ -119,11 +119,11 @@ class Corrections:
     @contextmanager
     def _changing(self, store: Store) -> Iterator[None]:
         registry = self._workspace.registry
-        registry.mark(store.project, settled_for="")
+        registry.mark_unsettled(store.project)
         with store.transaction():
             yield
         summarise_due(store, registry)
-        registry.mark(store.project, settled_for="")
+        registry.mark_unsettled(store.project)
 
     def _restore(self, store: Store, cell: Cell) -> None:
         checkout = self._workspace.place.checkout

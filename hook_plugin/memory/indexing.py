@@ -116,7 +116,7 @@ class Indexing:
         rewritten: list[str] = []
         for each in filter(stores.exists, (project, EVERYWHERE)):
             with stores.unit():
-                stores.registry.mark(each, settled_for="")
+                stores.registry.mark_unsettled(each)
                 rewritten += stores.of(each).topics.make_all_due()
         self.digest()
         if self._has_llm and stores.exists(project) and not config.excludes_project(project):

@@ -137,7 +137,7 @@ def repositories_like(registry: Registry, theirs: Identity) -> Iterator[tuple[Pr
 
 def adopt_project(registry: Registry, project: Project) -> None:
     """For a store that the registry has lost. Its repository is recognised at the next look."""
-    registry.mark(project, settled_for="")
+    registry.mark_unsettled(project)
     registry.run("INSERT OR IGNORE INTO folders VALUES (?, ?)", project.root, project.id)
 
 

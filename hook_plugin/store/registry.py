@@ -50,11 +50,16 @@ class Registry(Database):
         sql = "SELECT id, root FROM projects WHERE settled_for != ? ORDER BY rowid"
         return [Project(*row) for row in self.run(sql, setup)]
 
-    def mark(self, project: Project, settled_for: str) -> None:
+    def mark_unsettled(self, project: Project) -> None:
+        """It has something to learn. From now on it is among `projects`."""
+        self.mark_settled(project, "")
+
+    def mark_settled(self, project: Project, setup: str) -> None:
+        """Nothing is left to learn, for as long as the embedder is set up this way."""
         self.run(
             "INSERT INTO projects (id, root, settled_for) VALUES (?1, ?2, ?3)"
             " ON CONFLICT DO UPDATE SET settled_for = ?3 WHERE settled_for IS NOT ?3",
-            *(project.id, project.root, settled_for),
+            *(project.id, project.root, setup),
         )
 
     def announced(self, project: Project) -> int:

@@ -75,11 +75,11 @@ def _follow_history(
     if view.head != refs.head:
         # At once, so that anchors and the branch's own cells are right even if time runs out.
         store.anchors.look_at(view, refs.head, [refs.current], "")
-    registry.mark(store.project, settled_for="")
+    registry.mark_unsettled(store.project)
     try:
         store.anchors.look_at(view, refs.head, tracker.follow(_chosen_trunk(home, store)), stamp)
     finally:
-        registry.mark(store.project, settled_for="")
+        registry.mark_unsettled(store.project)
 
 
 def _chosen_trunk(home: Home, store: Store) -> str | None:

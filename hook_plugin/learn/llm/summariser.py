@@ -31,7 +31,7 @@ def summarise(stores: Stores, llm: MeteredLLM, project: Project, topic_id: str) 
             llm.ledger.record_error(f"A summary was left extractive: {error}.", stalls=False)
     with stores.unit():
         store = stores.of(project)
-        stores.registry.mark(project, settled_for="")
+        stores.registry.mark_unsettled(project)
         with store.transaction():
             # One of them may have been retired while the LLM wrote.
             now = {cell.text for cell in store.cells.to_summarise(topic_id)}

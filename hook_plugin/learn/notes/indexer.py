@@ -85,11 +85,11 @@ class Indexer:
     def _transaction(self, leaves_work: bool) -> Iterator[None]:
         """Marked before, in case of a crash, and after, in case a learner concluded meanwhile."""
         if leaves_work:
-            self._registry.mark(self._store.project, settled_for="")
+            self._registry.mark_unsettled(self._store.project)
         with self._store.transaction():
             yield
         if leaves_work:
-            self._registry.mark(self._store.project, settled_for="")
+            self._registry.mark_unsettled(self._store.project)
 
     def _reading(self, note: NoteFile) -> Reading:
         is_settled = abs(time.time() - note.modified) > _SETTLED_SECONDS

@@ -48,7 +48,7 @@ def carry_out(workspace: Workspace, plan: Plan) -> Outcome:
             file.unlink(missing_ok=True)
         for part in parts:
             shelf = shelves[part.store.project]
-            registry.mark(shelf.project, settled_for="")
+            registry.mark_unsettled(shelf.project)
             outcome.still_retired += _erase(plan, part)
             for path, taken in part.notes.items():
                 if shelf.ours.holds(Path(path)):

@@ -31,7 +31,7 @@ def rebuild_registry(home: Home) -> Repair:
             _decline_history(registry)
         _be_cautious(home, registry, lost, repair)
         for project in registry.projects():
-            registry.mark(project, settled_for="")
+            registry.mark_unsettled(project)
     files.put_in_place(draft, home.registry)
     files.finish(home.registry)
     return repair
@@ -61,7 +61,7 @@ def _find_projects(home: Home, registry: Registry, repair: Repair) -> None:
     for database in sorted(home.projects.glob("*/memory.db")):
         project = Project(database.parent.name, "")
         if project.id == EVERYWHERE.id:
-            registry.mark(EVERYWHERE, settled_for="")
+            registry.mark_unsettled(EVERYWHERE)
         elif root := registry.project(project.id).root or _root_of(home, project):
             adopt_project(registry, Project(project.id, root))
         else:

@@ -29,7 +29,7 @@ def rebuild_store(stores: Stores, project: Project) -> Repair:
     repair = Repair(str(database), project.root, list(map(str, kept)))
     Database(draft := files.draft_for(database), PROJECT_MIGRATIONS).close()
     files.put_in_place(draft, database)
-    registry.mark(project, settled_for="")
+    registry.mark_unsettled(project)
     list(scan(home, registry, Shelf.of(home, registry, project)))
 
     store, holds_forgotten_text = stores.of(project), False

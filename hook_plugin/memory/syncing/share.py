@@ -104,7 +104,7 @@ class Share:
                 versions[key] = theirs._replace(label=theirs.label or ours.label)
                 if is_news:
                     news[kind][name], bases[key] = line.value, (ours.lines or "").split()
-        stores.registry.mark(self.project, settled_for="")
+        stores.registry.mark_unsettled(self.project)
         self._take_in_files(news, bases, latest, unsent)
         with store.transaction():
             Receiving(self.replica, unsent).put(news, versions)

@@ -74,7 +74,7 @@ def _import(
     with stores.unit():
         store = stores.of(project)
         before = store.cells.count()
-        registry.mark(project, settled_for="")
+        registry.mark_unsettled(project)
         done.notes = sum(_put_note(shelf, note, forgotten.of(project)) for note in contents.notes)
         list(scan(home, registry, shelf))
         with store.transaction():
