@@ -3,6 +3,10 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +112,11 @@ class Home:
     def sync_scratch(self) -> Path:
         """Text on its way to or from the remote. Empty between syncs."""
         return self.sync / "scratch"
+
+    def lock(self, name: str) -> "BaseFileLock":
+        from filelock import FileLock  # too slow to import for every hook
+
+        return FileLock(make_private_folder(self.run) / f"{name}.lock", mode=0o600)
 
     def database(self, project_id: str) -> Path:
         return self.projects / project_id / "memory.db"

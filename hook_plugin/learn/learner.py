@@ -115,7 +115,7 @@ class Learner:
         """Give some waiting items their vectors. Gives how many it took: 0 once none is left."""
         hosted, local = self.models.hosted, self.models.local
         # Not the learning lock, since a hosted model may be slow to answer.
-        with self.stores.lock("embed"), Store(self.stores.home, project) as store:
+        with self.stores.home.lock("embed"), Store(self.stores.home, project) as store:
             if not (space := self._space_of(store)):
                 return 0
             store.vectors.enter(space)

@@ -6,9 +6,7 @@ So the daemon's threads and `hookmem index` can run side by side, and any can be
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from filelock import BaseFileLock, FileLock
-
-from hook_plugin.home import Home, make_private_folder
+from hook_plugin.home import Home
 from hook_plugin.records import Project
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
@@ -19,10 +17,7 @@ class Stores:
         self.home = home
         self.registry = registry
         self._open: dict[str, Store] = {}
-        self._lock = self.lock("learn")
-
-    def lock(self, name: str) -> BaseFileLock:
-        return FileLock(make_private_folder(self.home.run) / f"{name}.lock", mode=0o600)
+        self._lock = home.lock("learn")
 
     @contextmanager
     def unit(self) -> Iterator[None]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock, Timeout
 
 from hook_plugin import client
 from hook_plugin.errors import HookmemError
@@ -19,7 +19,7 @@ _FROZEN_SECONDS = 15
 
 
 def daemon_lock(home: Home) -> BaseFileLock:
-    return FileLock(make_private_folder(home.run) / "daemon.lock", mode=0o600)
+    return home.lock("daemon")
 
 
 def daemon_status(home: Home) -> dict[str, Any]:

@@ -32,7 +32,7 @@ class LLMWork:
         self._stores = learner.stores
         self._consent = learner.stores.registry.consent
         self._choice = self._consent.choice().number
-        self._lock = self._stores.lock("llm")
+        self._lock = self._stores.home.lock("llm")
         self.llm = MeteredLLM(self._stores.registry, self._config)
         self._extractor = Extractor(learner, self.llm, self._choice)
 

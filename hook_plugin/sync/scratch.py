@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock, Timeout
 
 from hook_plugin.errors import SyncError
 from hook_plugin.git import git_environment, git_program, overriding
@@ -59,7 +59,7 @@ class GitRefused(Exception):
 
 
 def sync_lock(home: Home) -> BaseFileLock:
-    return FileLock(make_private_folder(home.run) / "sync.lock", mode=0o600)
+    return home.lock("sync")
 
 
 def remove_leftovers(home: Home) -> None:

@@ -30,14 +30,13 @@ def follow(
     has_history = view.stamp != stamp or store.branches.spoken_on()
     if not has_history and not store.anchors.has_work(view):
         return Followed()
-    # All of these are too slow to import for every hook.
+    # These are too slow to import for every hook.
     from filelock import Timeout
 
     from hook_plugin.learn.code.anchoring import check_anchors
-    from hook_plugin.learn.stores import Stores
 
     new: list[Passage] = []
-    lock = Stores(home, registry).lock(f"code-{store.project.id}")
+    lock = home.lock(f"code-{store.project.id}")
     with suppress(Timeout), lock.acquire(timeout=-1 if seconds == math.inf else seconds / 2):
         if has_history:
             with suppress(GitFailed, GitUnavailable):

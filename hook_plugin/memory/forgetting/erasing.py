@@ -39,7 +39,7 @@ def carry_out(workspace: Workspace, plan: Plan) -> Outcome:
     outcome = Outcome()
     stores = Stores(home, registry)
     # The embedder's lock too, or a vector of the text could be cached just after the wipe.
-    with stores.lock("embed"), stores.unit():
+    with home.lock("embed"), stores.unit():
         for path, taken in (entry for part in parts for entry in part.notes.items()):
             if read_text(Path(path)) != taken.text:
                 raise HookmemError(f"{path} has just changed. Nothing was erased; run this again.")

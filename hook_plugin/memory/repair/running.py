@@ -36,7 +36,7 @@ def repair_all(home: Home, progress: Progress = lambda *_: None) -> list[Repair]
 
         stores, rebuilt = Stores(home, registry), {}
         transcripts: list[Path] = []
-        with stores.lock("embed"), stores.unit():
+        with home.lock("embed"), stores.unit():
             for done, project in enumerate(damaged):
                 progress("Rebuilding", done, len(damaged))
                 rebuilt[project] = rebuild_store(stores, project)
