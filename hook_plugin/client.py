@@ -81,8 +81,12 @@ def enqueue(home: str, kind: str, **fields: str) -> None:
 
 def wake(home: str) -> None:
     """Have the daemon look at the queue, starting it if need be."""
-    if request(home, "wake", seconds=0) is None:
+    if not wake_if_running(home):
         start_daemon(home)
+
+
+def wake_if_running(home: str) -> bool:
+    return request(home, "wake", seconds=0) is not None
 
 
 def start_daemon(home: str) -> None:

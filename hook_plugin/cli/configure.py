@@ -65,7 +65,7 @@ def set_setting(
     if key.endswith(".provider"):
         explain_choice(home, key.partition(".")[0])
     if key == "notes.paths":
-        client.request(str(home.path), "wake", seconds=0)
+        client.wake_if_running(str(home.path))
         if parsed and not project:
             print("An absolute path is searched from all projects, and a relative one in each.")
 

@@ -152,7 +152,7 @@ def _run(home: Home, new_address: str | None, clear_history: bool) -> "Report":
     if report.received and Config.load(home.config).calls_a_provider("embedder"):
         with indexing(home) as work:
             work.digest()
-    client.request(str(home.path), "wake", seconds=0)
+    client.wake_if_running(str(home.path))
     return report
 
 

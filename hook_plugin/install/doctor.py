@@ -195,7 +195,7 @@ def _databases(home: Home) -> str:
     with Registry(home) as registry:
         if damaged := damaged_stores(home, registry):
             raise HookmemError("\n".join(damaged.values()))
-        projects = [each for each in registry.projects() if home.database(each.id).exists()]
+        projects = registry.projects_with_a_store()
     real = home.path.resolve()
     if Mounts().is_remote(real) or any(part in f"{real}/" for part in _SHARED_FOLDERS):
         raise _Degraded(

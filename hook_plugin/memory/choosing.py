@@ -49,7 +49,7 @@ def choose(home: Home, key: str, value: Any) -> dict[str, str]:
     if names_a_key:
         daemon_control.stop(home)  # it was started without that variable
     elif key.startswith("llm.") or key == "embedder.daily_tokens":
-        client.request(str(home.path), "wake", seconds=0)
+        client.wake_if_running(str(home.path))
     return cleared
 
 

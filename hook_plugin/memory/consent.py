@@ -83,6 +83,6 @@ def allow(stores: Stores, config: Config, paths: Collection[str] | None) -> None
 def projects_open_to_llm(stores: Stores, config: Config) -> list[Project]:
     return [
         project
-        for project in stores.registry.projects()
-        if project != EVERYWHERE and stores.exists(project) and not config.excludes(project.root)
+        for project in stores.registry.projects_with_a_store()
+        if project != EVERYWHERE and not config.excludes(project.root)
     ]

@@ -265,7 +265,7 @@ class Memory:
     def _shown(self, cell: Cell) -> Cell:
         workspace = self._workspace
         rewrite_sections(workspace.home, workspace.registry, workspace.place.project)
-        client.request(str(workspace.home.path), "wake", seconds=0)
+        client.wake_if_running(str(workspace.home.path))
         return cell
 
     def _find_cell(self, item_id: str, purpose: str) -> tuple[Store, Cell]:

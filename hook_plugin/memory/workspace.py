@@ -86,10 +86,9 @@ class Workspace:
 
     def every_store(self) -> Iterator[Store]:
         """One open at a time, since there may be more projects than file descriptors."""
-        for project in self.registry.projects():
-            if self.home.database(project.id).exists():
-                with Store(self.home, project) as store:
-                    yield self._in_view(store)
+        for project in self.registry.projects_with_a_store():
+            with Store(self.home, project) as store:
+                yield self._in_view(store)
 
     def find(self, item_id: str) -> tuple[Store, Item]:
         """The start of an id is enough."""

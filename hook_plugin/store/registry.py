@@ -46,6 +46,9 @@ class Registry(Database):
         sql = "SELECT id, root FROM projects WHERE settled_for IS NOT NULL ORDER BY root"
         return [Project(*row) for row in self.run(sql)]
 
+    def projects_with_a_store(self) -> list[Project]:
+        return [each for each in self.projects() if self._home.database(each.id).exists()]
+
     def unsettled(self, setup: str) -> list[Project]:
         sql = "SELECT id, root FROM projects WHERE settled_for != ? ORDER BY rowid"
         return [Project(*row) for row in self.run(sql, setup)]

@@ -70,10 +70,9 @@ def stop(home: Home) -> bool:
         state = State.load(registry)
         state.synced_at = state.error = state.error_at = None
         state.save(registry)
-        for project in registry.projects():
-            if home.database(project.id).exists():
-                with Store(home, project) as store, store.transaction():
-                    Journal(store).stop()
+        for project in registry.projects_with_a_store():
+            with Store(home, project) as store, store.transaction():
+                Journal(store).stop()
     return True
 
 
