@@ -14,7 +14,7 @@ from typing import NamedTuple
 from hook_plugin.recall.periods import Period
 from hook_plugin.recall.query import phrases_of
 from hook_plugin.records import Item
-from hook_plugin.store.searching import Place
+from hook_plugin.store.searching import Position
 from hook_plugin.store.store import Store
 from hook_plugin.words import STOP_WORDS, stem, wordset
 
@@ -70,7 +70,7 @@ def matches(
         favoured = store.searching.said_within(period.moments(told_later=True), _MAX_FAVOURED)
     elif period:
         relevant.update(store.searching.said_within(period.moments(told_later=False), reach))
-    bm25 = store.searching.best(phrases, reach, favoured, _WEIGHT_AT_ANOTHER_TIME)
+    bm25 = store.keywords.best(phrases, reach, favoured, _WEIGHT_AT_ANOTHER_TIME)
     candidates = relevant.union(bm25)
     closeness: dict[int, tuple[float, int]] = {}
     if meaning:
@@ -94,7 +94,7 @@ def matches(
         if is_close or max(coverage[number], enough[number]) >= _MIN_COVERAGE:
             relevant.add(number)
 
-    neighbours, conversations = _context(store.searching.places(candidates), own, cosines)
+    neighbours, conversations = _context(store.searching.positions(candidates), own, cosines)
     for number, item in store.items(relevant).items():
         # A cell or a summary is written to be understood alone.
         least = own[number] * (_LEAST_NEIGHBOUR if item.kind == "passage" else 1)
@@ -136,20 +136,20 @@ def _coverage(words: Sequence[_Word], candidates: set[int]) -> dict[int, float]:
 
 
 def _context(
-    places: Mapping[int, Place], own: Mapping[int, float], cosines: Mapping[int, float]
+    positions: Mapping[int, Position], own: Mapping[int, float], cosines: Mapping[int, float]
 ) -> tuple[dict[int, float], dict[int, float]]:
     """For each passage: the match of its better neighbour, and its conversation's best cosine.
 
     A subject is often named in one exchange and settled in the next.
     """
-    neighbours = dict.fromkeys(places, 0.0)
+    neighbours = dict.fromkeys(positions, 0.0)
     closest: dict[str, float] = {}
-    for number, place in places.items():
+    for number, place in positions.items():
         closest[place.session] = max(closest.get(place.session, 0.0), cosines[number])
-        if place.previous is not None and place.previous in places:
+        if place.previous is not None and place.previous in positions:
             neighbours[number] = max(neighbours[number], own[place.previous])
             neighbours[place.previous] = max(neighbours[place.previous], own[number])
-    return neighbours, {number: closest[place.session] for number, place in places.items()}
+    return neighbours, {number: closest[place.session] for number, place in positions.items()}
 
 
 def _mixed(one: float, other: float, share_of_one: float) -> float:

@@ -17,7 +17,7 @@ from hook_plugin.records import (
     source_from_json,
 )
 from hook_plugin.store.database import Database
-from hook_plugin.store.keywords import quoted
+from hook_plugin.store.keywords import any_of
 from hook_plugin.store.viewpoint import Viewpoint
 
 # As its index has it.
@@ -180,7 +180,7 @@ class Cells:
 
     def alike(self, words: Iterable[str], limit: int, kind: str | None = None) -> list[Cell]:
         """Those that share the most with these words of a gist, retired ones too."""
-        query = " OR ".join(map(quoted, words))
+        query = any_of(words)
         if not query:
             return []
         return self._select(
@@ -191,7 +191,7 @@ class Cells:
 
     def any_outdated(self, phrases: Iterable[str]) -> bool:
         """Whether a cell with one of these in its gist was corrected, or does not hold here."""
-        query = " OR ".join(map(quoted, phrases))
+        query = any_of(phrases)
         sql = (
             "SELECT 1 FROM cell_gists(?) CROSS JOIN cells ON number = cell_gists.rowid"
             f" WHERE corrected_at NOT NULL OR NOT {self._view.holds} LIMIT 1"

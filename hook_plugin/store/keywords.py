@@ -1,7 +1,7 @@
 """The keyword index over all items. Text is only ever searched for as a quoted phrase."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from hook_plugin.store.database import Database
 from hook_plugin.words import index_text
@@ -9,6 +9,11 @@ from hook_plugin.words import index_text
 
 def quoted(phrase: str) -> str:
     return '"' + phrase.replace('"', '""') + '"'
+
+
+def any_of(phrases: Iterable[str]) -> str:
+    """Empty if there is none, which FTS5 would refuse."""
+    return " OR ".join(map(quoted, phrases))
 
 
 class Keywords:
@@ -35,15 +40,29 @@ class Keywords:
     def size(self) -> int:
         return int(self._db.value("SELECT count(*) FROM items"))
 
-    def best(self, phrases: Iterable[str], limit: int) -> dict[int, float]:
-        """BM25 scores of the items that hold any of the phrases. Higher is better."""
-        query = " OR ".join(map(quoted, phrases))
-        sql = "SELECT rowid, -bm25(item_words) FROM item_words(?) ORDER BY 2 DESC LIMIT ?"
-        return dict(self._db.run(sql, query, limit)) if query else {}
+    def best(
+        self,
+        phrases: Iterable[str],
+        limit: int,
+        favoured: Sequence[int] = (),
+        weight_of_others: float = 1,
+    ) -> dict[int, float]:
+        """BM25 scores of the items that hold any of the phrases. Higher is better.
+
+        Being favoured helps an item in, but leaves its score.
+        """
+        if not (query := any_of(phrases)):
+            return {}
+        scores = "SELECT rowid, -bm25(item_words) FROM item_words(?) ORDER BY"
+        if not favoured:
+            return dict(self._db.run(f"{scores} 2 DESC LIMIT ?", query, limit))
+        weighted = "bm25(item_words) * iif(+rowid IN (SELECT value FROM json_each(?)), 1, ?)"
+        weights = (json.dumps(favoured), weight_of_others)
+        return dict(self._db.run(f"{scores} {weighted} LIMIT ?", query, *weights, limit))
 
     def best_passages(self, phrases: Iterable[str], limit: int, after: str = "") -> list[str]:
         """Of conversations and commits, which thousands of notes must not crowd out."""
-        query = " OR ".join(map(quoted, phrases))
+        query = any_of(phrases)
         sql = (
             "SELECT passages.id FROM item_words(?) JOIN items ON items.number = item_words.rowid"
             " JOIN passages ON passages.id = items.id"

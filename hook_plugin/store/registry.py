@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from hook_plugin.home import Home
 from hook_plugin.records import Project
@@ -143,6 +144,15 @@ class Registry(Database):
         )[0]
         names = ("read", "last_read_at", "broken_lines", "unknown_records")
         return dict(zip(names, row, strict=True))
+
+    def sync_state(self) -> dict[str, Any]:
+        return {key: json.loads(value) for key, value in self.run("SELECT key, value FROM sync")}
+
+    def set_sync_state(self, state: dict[str, Any]) -> None:
+        self.run(
+            "INSERT OR REPLACE INTO sync SELECT key, value FROM json_each(?)",
+            json.dumps({key: json.dumps(value) for key, value in state.items()}),
+        )
 
     def placements(self, project: Project | None = None) -> list[Placement]:
         rows = self.run(

@@ -10,7 +10,7 @@ from hook_plugin.store.keywords import quoted
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class Position:
     """Where a passage stands: its conversation, and the item of the exchange before it."""
 
     session: str
@@ -31,7 +31,7 @@ class Searching:
         )[0]
         return count, set(json.loads(found))
 
-    def places(self, numbers: Iterable[int]) -> dict[int, Place]:
+    def positions(self, numbers: Iterable[int]) -> dict[int, Position]:
         """Of those that are passages of a conversation."""
         rows = self._db.run(
             "SELECT own.number, session, previous.number FROM items AS own"
@@ -41,20 +41,7 @@ class Searching:
             " AND +passages.kind = 'conversation' AND +session NOT NULL",
             json.dumps(list(numbers)),
         )
-        return {number: Place(session, previous) for number, session, previous in rows}
-
-    def best(
-        self, phrases: Iterable[str], limit: int, favoured: Iterable[int], weight_of_others: float
-    ) -> dict[int, float]:
-        """BM25 scores of the best items. Being favoured helps an item in, but leaves its score."""
-        return dict(
-            self._db.run(
-                "SELECT rowid, -bm25(item_words) FROM item_words(?) ORDER BY bm25(item_words)"
-                " * iif(+rowid IN (SELECT value FROM json_each(?)), 1, ?) LIMIT ?",
-                *(" OR ".join(map(quoted, phrases)), json.dumps(list(favoured))),
-                *(weight_of_others, limit),
-            )
-        )
+        return {number: Position(session, previous) for number, session, previous in rows}
 
     def said_within(self, times: Iterable[tuple[datetime, datetime]], limit: int) -> list[int]:
         """Cells of these times, then passages, in no order."""

@@ -1,6 +1,5 @@
 """What a home keeps between syncs, in its registry."""
 
-import json
 import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
@@ -29,14 +28,10 @@ class State:
 
     @classmethod
     def load(cls, registry: Registry) -> "State":
-        rows = registry.run("SELECT key, value FROM sync")
-        return cls(**{key: json.loads(value) for key, value in rows})
+        return cls(**registry.sync_state())
 
     def save(self, registry: Registry) -> None:
-        registry.run(
-            "INSERT OR REPLACE INTO sync SELECT key, value FROM json_each(?)",
-            json.dumps({key: json.dumps(value) for key, value in asdict(self).items()}),
-        )
+        registry.set_sync_state(asdict(self))
 
     def claim_a_name(self, home: Home, paths: Iterable[str]) -> None:
         """A copy of a home takes a new one.
