@@ -31,3 +31,14 @@ class SyncError(HookmemError):
 
 class ModelUnavailable(HookmemError):
     """The embedding model cannot be had. Everything works from keywords meanwhile."""
+
+
+def reason_of(error: Exception) -> str:
+    """For an OSError, without its number and path."""
+    return getattr(error, "strerror", None) or str(error)
+
+
+def explained(error: OSError) -> str:
+    """For one that no caller had better words for."""
+    where = f"{error.filename}: " if error.filename else ""
+    return f"{where}{reason_of(error)}. Check the path and its permissions."

@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 
-from hook_plugin.errors import HookmemError
+from hook_plugin.errors import HookmemError, explained
 
 
 def main() -> None:
@@ -25,5 +25,4 @@ def main() -> None:
     except HookmemError as error:
         sys.exit(f"hookmem: {error}")
     except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"hookmem: {where}{error.strerror or error}. Check the path and its permissions.")
+        sys.exit(f"hookmem: {explained(error)}")

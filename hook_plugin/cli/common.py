@@ -10,7 +10,6 @@ from typing import Annotated
 import typer
 
 from hook_plugin.display import counted, tilde
-from hook_plugin.errors import HookmemError
 from hook_plugin.records import EVERYWHERE, SHORT_ID_LENGTH, Cell, Item, Origin, Topic
 from hook_plugin.textfile import decode
 
@@ -86,13 +85,3 @@ def typed_text(words: list[str] | None) -> str:
     if sys.stdin.isatty() and not words:
         raise typer.BadParameter("Give the text, or pipe it in.")
     return decode(sys.stdin.buffer.read())
-
-
-def confirm(question: str, yes: bool, default: bool) -> None:
-    """Go on only with consent."""
-    if yes:
-        return
-    if not sys.stdin.isatty():
-        raise HookmemError("Nothing was changed: there is no terminal to ask on. Add --yes.")
-    if not typer.confirm(question, default=default):
-        raise HookmemError("Nothing was changed.")

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hook_plugin.cli.asking import confirm
 from hook_plugin.cli.common import (
     JsonOption,
     ProjectOption,
     YesOption,
-    confirm,
     indented,
     print_items,
     print_json,

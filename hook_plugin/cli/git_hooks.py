@@ -1,12 +1,12 @@
 """`hookmem git`, and the installer's offer of it."""
 
 import os
-import re
 from pathlib import Path
 
 import typer
 
-from hook_plugin.cli.common import ProjectOption, YesOption, confirm
+from hook_plugin.cli.asking import ask_which, confirm
+from hook_plugin.cli.common import ProjectOption, YesOption
 from hook_plugin.config import Config
 from hook_plugin.display import tilde
 from hook_plugin.errors import HookmemError
@@ -85,7 +85,7 @@ def offer(home: Home, may_ask: bool) -> None:
     print("\nGit hooks let memory follow each commit at once. Existing hooks keep running.")
     for number, repository in enumerate(repositories, start=1):
         print(f"{number:>4}  {tilde(repository.root)}")
-    for repository in _ask_which(repositories):
+    for repository in _chosen_among(repositories):
         try:
             notes = git_hooks.install(home, repository)
         except OSError as error:
@@ -108,16 +108,9 @@ def remove_everywhere(home: Home, folders: list[HookFolder]) -> None:
             print(f"{tilde(path)} is gone. If you moved that repository: {_LEFT_BEHIND}")
 
 
-def _ask_which(repositories: list[Repository]) -> list[Repository]:
-    most = len(repositories)
-    while True:
-        answer = typer.prompt("Add them? yes, no, or the numbers of some", "no").strip().lower()
-        if answer in ("y", "yes", "n", "no"):
-            return repositories if answer.startswith("y") else []
-        numbers = re.split(r"[,\s]+", answer)
-        if all(each.isdecimal() and 1 <= int(each) <= most for each in numbers):
-            return [repositories[int(each) - 1] for each in dict.fromkeys(numbers)]
-        print(f"Answer yes, no, or numbers from 1 to {most} with spaces between them.")
+def _chosen_among(repositories: list[Repository]) -> list[Repository]:
+    answer = ask_which("Add them? yes, no, or the numbers of some", "no", repositories)
+    return repositories if answer is True else answer or []
 
 
 def _repository(home: Home, project: str | None) -> Repository:

@@ -4,9 +4,9 @@ from typing import Any
 
 import typer
 
-from hook_plugin.config import Config, parse_value
+from hook_plugin.cli.asking import ask_for_setting
+from hook_plugin.config import Config
 from hook_plugin.display import tilde
-from hook_plugin.errors import ConfigError
 from hook_plugin.home import Home
 from hook_plugin.learn.metered import is_a_variable
 from hook_plugin.memory.services import problem_here
@@ -26,13 +26,8 @@ each finished conversation, without secrets or tool output, under a cap of {:,} 
 def ask_for_llm(config: Config) -> dict[str, Any]:
     """Spending needs a yes, so the default is not the recommended one."""
     print(_LLM_CHOICES.format(config["llm.daily_tokens"]))
-    while True:
-        try:
-            name = parse_value("llm.provider", typer.prompt("Your choice", "none")) or "none"
-        except ConfigError as error:
-            print(error)
-        else:
-            return {} if name == "none" else {"llm.provider": name}
+    name = ask_for_setting("llm.provider", "none") or "none"
+    return {} if name == "none" else {"llm.provider": name}
 
 
 def ask_for_details(service: str, config: Config) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 import shutil
 import sys
 from contextlib import suppress
@@ -11,7 +10,8 @@ from typing import Annotated, Any
 
 import typer
 
-from hook_plugin.cli.common import YesOption, confirm
+from hook_plugin.cli.asking import ask_for_setting, ask_which, confirm
+from hook_plugin.cli.common import YesOption
 from hook_plugin.cli.git_hooks import offer as offer_git_hooks
 from hook_plugin.cli.git_hooks import remove_everywhere as remove_git_hooks
 from hook_plugin.cli.learn import indexing, offer_older_history, print_report
@@ -209,13 +209,8 @@ def _changes(home: Home, config: Config, choices: dict[str, Any]) -> list[str]:
 
 def _ask_for_memory_file(config: Config) -> dict[str, Any]:
     print(_SECTION_CHOICES)
-    while True:
-        try:
-            value = parse_value("memory_file", typer.prompt("Your choice", config["memory_file"]))
-        except ConfigError as error:
-            print(error)
-        else:
-            return {} if value == config["memory_file"] else {"memory_file": value}
+    value = ask_for_setting("memory_file", config["memory_file"])
+    return {} if value == config["memory_file"] else {"memory_file": value}
 
 
 def _settle_history(home: Home, config: Config, no_history: bool, yes: bool) -> None:
@@ -240,17 +235,13 @@ def _settle_history(home: Home, config: Config, no_history: bool, yes: bool) -> 
 
 
 def _ask_about(roots: list[Path]) -> tuple[bool, list[Path]]:
+    """Whether history may be learned, and the projects to exclude."""
     question = "Learn from them? yes, no, or the numbers of projects never to capture"
     while True:
-        answer = typer.prompt(question, "yes").strip().lower()
-        if answer in ("y", "yes", "n", "no"):
-            return answer.startswith("y"), []
-        numbers = re.split(r"[,\s]+", answer)
-        if not all(each.isdecimal() and 1 <= int(each) <= len(roots) for each in numbers):
-            print(f"Answer yes, no, or numbers from 1 to {len(roots)} with spaces between them.")
-            continue
-        excluded = [roots[int(each) - 1] for each in dict.fromkeys(numbers)]
-        below = [root for root in roots if any(root.is_relative_to(top) for top in excluded)]
-        also = ", ".join(tilde(root) for root in below if root not in excluded)
+        answer = ask_which(question, "yes", roots)
+        if isinstance(answer, bool):
+            return answer, []
+        below = [root for root in roots if any(root.is_relative_to(top) for top in answer)]
+        also = ", ".join(tilde(root) for root in below if root not in answer)
         if not also or typer.confirm(f"That also excludes what lies below: {also}. Go on?"):
-            return True, excluded
+            return True, answer

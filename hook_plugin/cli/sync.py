@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from hook_plugin import client
-from hook_plugin.cli.common import JsonOption, YesOption, confirm, print_json
+from hook_plugin.cli.asking import confirm
+from hook_plugin.cli.common import JsonOption, YesOption, print_json
 from hook_plugin.config import Config
 from hook_plugin.display import counted, tilde
 from hook_plugin.errors import HookmemError

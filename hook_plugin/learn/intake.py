@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hook_plugin.config import Config
-from hook_plugin.errors import StoreError, TranscriptError
+from hook_plugin.errors import StoreError, TranscriptError, reason_of
 from hook_plugin.learn.reading import Reading, clearance_for, commit
 from hook_plugin.learn.stores import Stores
 from hook_plugin.learn.whereabouts import Whereabouts
@@ -54,8 +54,9 @@ class Intake:
             raise
         except Exception as error:  # a plugin's reader may raise anything
             is_explained = isinstance(error, OSError | TranscriptError)
-            reason = getattr(error, "strerror", None) or str(error)
-            reason = reason if is_explained else scrub(f"its reader failed: {error!r}")[:300]
+            reason = (
+                reason_of(error) if is_explained else scrub(f"its reader failed: {error!r}")[:300]
+            )
             self.report.skipped[str(path)] = reason
             self._outcomes.append((path, stamp, 0, 0, reason))
 

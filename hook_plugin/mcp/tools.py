@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
-from hook_plugin.errors import HookmemError
+from hook_plugin.errors import HookmemError, explained
 from hook_plugin.home import Home
 from hook_plugin.mcp import results
 from hook_plugin.memory import daemon_control
@@ -139,6 +139,4 @@ class Tools:
         except HookmemError as error:
             raise ToolError(str(error)) from None
         except OSError as error:
-            where = f"{error.filename}: " if error.filename else ""
-            reason = error.strerror or error
-            raise ToolError(f"{where}{reason}. Check the path and its permissions.") from None
+            raise ToolError(explained(error)) from None

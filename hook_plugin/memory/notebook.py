@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from hook_plugin.errors import HookmemError, NoteError
+from hook_plugin.errors import HookmemError, NoteError, reason_of
 from hook_plugin.home import make_private_folder, real_path
 from hook_plugin.learn.notes.reading import servable_text
 from hook_plugin.learn.notes.scanning import scan
@@ -64,8 +64,7 @@ class Notebook:
         try:
             _append(path, text)
         except (NoteError, OSError) as error:
-            reason = getattr(error, "strerror", None) or error
-            raise HookmemError(f"Nothing was written to {path}: {reason}.") from None
+            raise HookmemError(f"Nothing was written to {path}: {reason_of(error)}.") from None
         home = self._workspace.home
         list(scan(home, self._workspace.registry, shelf, [path]))
         follow_up(home, shelf.project, [str(path)])

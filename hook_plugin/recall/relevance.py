@@ -144,12 +144,12 @@ def _context(
     """
     neighbours = dict.fromkeys(positions, 0.0)
     closest: dict[str, float] = {}
-    for number, place in positions.items():
-        closest[place.session] = max(closest.get(place.session, 0.0), cosines[number])
-        if place.previous is not None and place.previous in positions:
-            neighbours[number] = max(neighbours[number], own[place.previous])
-            neighbours[place.previous] = max(neighbours[place.previous], own[number])
-    return neighbours, {number: closest[place.session] for number, place in positions.items()}
+    for number, at in positions.items():
+        closest[at.session] = max(closest.get(at.session, 0.0), cosines[number])
+        if at.previous is not None and at.previous in positions:
+            neighbours[number] = max(neighbours[number], own[at.previous])
+            neighbours[at.previous] = max(neighbours[at.previous], own[number])
+    return neighbours, {number: closest[at.session] for number, at in positions.items()}
 
 
 def _mixed(one: float, other: float, share_of_one: float) -> float:

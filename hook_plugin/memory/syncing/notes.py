@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from hook_plugin.errors import HookmemError, NoteError, SyncError
+from hook_plugin.errors import HookmemError, NoteError, SyncError, reason_of
 from hook_plugin.home import make_private_folder
 from hook_plugin.learn.notes.shelf import Shelf
 from hook_plugin.memory.notebook import own_note
@@ -90,7 +90,7 @@ def take_in(
     except (NoteError, OSError) as error:
         raise SyncError(
             f"{path} cannot take another machine's changes: "
-            f"{getattr(error, 'strerror', None) or error}. It was left as it is. Put that right, "
+            f"{reason_of(error)}. It was left as it is. Put that right, "
             "or rename the note, then run `hookmem sync` again."
         ) from None
 
