@@ -8,15 +8,17 @@ from hook_plugin import __version__
 from hook_plugin.cli import (
     configure,
     correct,
+    daemon,
+    doctor,
     forget,
     git_hooks,
-    health,
     learn,
     lookup,
     notes,
     recall,
     serve,
     setup,
+    status,
     sync,
     transfer,
     trial,
@@ -71,10 +73,10 @@ app.command()(transfer.export)
 app.command("import")(transfer.import_memory)
 app.command()(sync.sync)
 app.command()(learn.consolidate)
-app.command()(health.status)
-app.command()(health.doctor)
+app.command()(status.status)
+app.command()(doctor.doctor)
 app.command("mcp")(serve.serve)
 app.add_typer(notes.app, name="note")
 app.add_typer(git_hooks.app, name="git")
 app.add_typer(configure.app, name="config")
-app.add_typer(health.daemon, name="daemon")
+app.add_typer(daemon.app, name="daemon")

@@ -1,21 +1,13 @@
-"""Commands that say how hookmem is doing."""
+"""`hookmem status`."""
 
-from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
-from hook_plugin.cli import sync
+from hook_plugin.cli import daemon, sync
 from hook_plugin.cli.common import JsonOption, ProjectOption, print_json
 from hook_plugin.display import counted, tilde
 from hook_plugin.home import Home
-from hook_plugin.install.doctor import examine
-from hook_plugin.memory import daemon_control
-from hook_plugin.memory.repair.files import Repair
 from hook_plugin.memory.status import status_of
 from hook_plugin.memory.workspace import Workspace
-
-daemon = typer.Typer(help="Start, stop or look at the background process.", no_args_is_help=True)
 
 _MOST_LISTED = 15
 
@@ -42,7 +34,7 @@ def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
         "Search": [_search_line(report["search"])],
         "LLM": _llm_lines(report["llm"]),
         "Embedder": _service_lines(report["embedder"]),
-        "Daemon": [_daemon_line(report["daemon"])],
+        "Daemon": [daemon.state_line(report["daemon"])],
         "Sync": sync.status_lines(report["sync"]),
         "Queue": [_queue_line(report["queue"])],
         "Transcripts": [_transcripts_line(report["transcripts"])],
@@ -58,86 +50,8 @@ def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
             print(f"{'' if at else label:<12} {line}")
 
 
-def doctor(
-    project: ProjectOption = None,
-    repair: Annotated[
-        bool,
-        typer.Option("--repair", help="First rebuild each damaged database. Its file is kept."),
-    ] = False,
-    as_json: JsonOption = False,
-) -> None:
-    """Run the installed hooks for real, and name the fix for whatever fails."""
-    repairs = _repair() if repair else []
-    if repair and not as_json:
-        print("\n".join(map(_repair_lines, repairs)) or "No database is damaged.", end="\n\n")
-    checks = list(examine(Home.locate(), project))
-    healthy = all(check.status != "failed" for check in checks)
-    if as_json:
-        done = [asdict(each) for each in repairs]
-        print_json({"ok": healthy, "checks": [asdict(each) for each in checks], "repairs": done})
-    else:
-        for check in checks:
-            print(f"{check.status:<8} {check.name}: {check.detail}")
-    raise typer.Exit(0 if healthy else 1)
-
-
-@daemon.command("start")
-def start_daemon() -> None:
-    """Start it now. Hooks also do, whenever there is work."""
-    print(f"The daemon is {_daemon_line(daemon_control.start(Home.locate()))}.")
-
-
-@daemon.command("stop")
-def stop_daemon() -> None:
-    """Stop it. Queued work is kept."""
-    stopped = daemon_control.stop(Home.locate())
-    print("The daemon has stopped." if stopped else "The daemon was not running.")
-
-
-@daemon.command("status")
-def daemon_status(as_json: JsonOption = False) -> None:
-    """Say whether it is running."""
-    report = daemon_control.daemon_status(Home.locate())
-    if as_json:
-        print_json(report)
-    else:
-        print(f"The daemon is {_daemon_line(report)}.")
-
-
-def _repair() -> list[Repair]:
-    # Imported here to keep the other commands quick to start.
-    from hook_plugin.cli.progress import Bar
-    from hook_plugin.memory.repair.running import repair_all
-
-    with Bar() as bar:
-        return repair_all(Home.locate(), bar.show)
-
-
-def _repair_lines(repair: Repair) -> str:
-    what = f"the memory of {tilde(repair.project)}" if repair.project else "the list of projects"
-    lines = [f"Rebuilt {what}."]
-    if repair.whole:
-        lines.append("All that the damaged file held could still be read.")
-    else:
-        lines += [f"What the damaged file lacked came from {tilde(at)}." for at in repair.backups]
-    if repair.project and not repair.whole:
-        since = " since that backup" if repair.backups else ""
-        lines.append(
-            "Notes and transcripts were read again. What you remembered, corrected or indexed by "
-            f"name{since} may be missing."
-        )
-    lines += [f"The damaged file is kept as {tilde(path)}." for path in repair.kept]
-    return "\n  ".join([*lines, *repair.notes])
-
-
 def _problem_lines(problems: list[dict[str, str]]) -> list[str]:
     return [f"{tilde(each['path'])}: {each['reason']}" for each in problems]
-
-
-def _daemon_line(report: dict[str, Any]) -> str:
-    if report["running"]:
-        return f"running as process {report['pid']}"
-    return "not running; the next hook starts it"
 
 
 def _search_line(search: dict[str, Any]) -> str:
