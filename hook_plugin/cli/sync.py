@@ -21,7 +21,7 @@ from hook_plugin.store.registry import Registry
 from hook_plugin.sync import address as addresses
 
 if TYPE_CHECKING:
-    from hook_plugin.memory.syncing.exchange import Report
+    from hook_plugin.memory.syncing.attempt import Report
 
 _WHAT_LEAVES = """\
 hookmem will push this to the branch `hookmem` of {remote}, as plain text:

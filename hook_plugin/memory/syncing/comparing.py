@@ -12,17 +12,17 @@ from hook_plugin.learn.findings import Findings
 from hook_plugin.learn.learner import Learner
 from hook_plugin.learn.pairs import PairJudge
 from hook_plugin.learn.settling import Settling
-from hook_plugin.memory.syncing.share import Share, names_of
+from hook_plugin.memory.syncing.side import Side, names_of
 from hook_plugin.records import Origin
 from hook_plugin.store.evidence import evidence_id
 from hook_plugin.store.store import Store
 
 
-def compare_with_arrivals(share: Share, learner: Learner) -> None:
-    store = share.store
-    if not (arrived := set(share.journal.arrivals())):
+def compare_with_arrivals(side: Side, learner: Learner) -> None:
+    store = side.store
+    if not (arrived := set(side.journal.arrivals())):
         return
-    ours = {each.line.key for each in share.unsent() if each.is_changed} - arrived
+    ours = {each.line.key for each in side.unsent() if each.is_changed} - arrived
     # Either side finds the pairs, so the smaller one looks for them.
     fewer, more = sorted((_statements(store, ours), _statements(store, arrived)), key=len)
     if not fewer:
@@ -34,7 +34,7 @@ def compare_with_arrivals(share: Share, learner: Learner) -> None:
     for passage in passages:
         if stored := store.passages.findings(passage.id):
             claims += Claim.near_misses(passage.id, passage.said_at, Findings.from_json(stored))
-    settling = Settling(learner.stores, share.project)
+    settling = Settling(learner.stores, side.project)
     judge = PairJudge(learner.models.embedder())
     settling.compare([(each, ()) for each in passages], judge, claims)
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from hook_plugin.memory.forgetting.erasing import carry_out
 from hook_plugin.memory.forgetting.plan import Plan
 from hook_plugin.memory.forgetting.wording import Wording
-from hook_plugin.memory.syncing.share import Share, names_of
+from hook_plugin.memory.syncing.side import Side, names_of
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.records import EVERYWHERE, Origin, Passage, Said, Step, TurnKind
 from hook_plugin.store.erasure import Erasure
@@ -25,15 +25,15 @@ _END_OF_TIME = "9000-01-01T00:00:00Z"
 class Forgetting:
     """Made within a unit of work, and carried out after it."""
 
-    def __init__(self, share: Share) -> None:
-        self._project = share.project
-        arrivals, known = share.journal.arrivals(), share.tombstones()
+    def __init__(self, side: Side) -> None:
+        self._project = side.project
+        arrivals, known = side.journal.arrivals(), side.tombstones()
         self._arrived = [key for key in arrivals if key in known]
         theirs = [known[key] for key in self._arrived]
-        ours = list(share.unsent_tombstones().values()) if arrivals else []
-        unsent = [each.line.key for each in share.unsent()] if theirs else []
+        ours = list(side.unsent_tombstones().values()) if arrivals else []
+        unsent = [each.line.key for each in side.unsent()] if theirs else []
         self._cases = [
-            _Case(share, tombstones, keys)
+            _Case(side, tombstones, keys)
             for tombstones, keys in ((theirs, unsent), (ours, arrivals))
             if tombstones
         ]
@@ -57,17 +57,17 @@ class Forgetting:
 class _Case:
     """Some tombstones, and the records that were made without knowing of them."""
 
-    def __init__(self, share: Share, tombstones: Sequence[Tombstone], keys: Collection[str]):
-        journal = share.journal
+    def __init__(self, side: Side, tombstones: Sequence[Tombstone], keys: Collection[str]):
+        journal = side.journal
         # A search erases what it showed. What else has its words, nobody agreed to lose.
         self.tombstones = [
-            replace(each, project=share.project.id) for each in tombstones if not each.is_a_search
+            replace(each, project=side.project.id) for each in tombstones if not each.is_a_search
         ]
         self._passages, self._evidence = names_of("passage", keys), names_of("evidence", keys)
         self._named = Tombstones(self.tombstones)
         # While both machines had it, either may have quoted it, whatever its clock said.
         self._timeless = Tombstones(
-            replace(each, at=_END_OF_TIME) if share.was_shared(each) else each
+            replace(each, at=_END_OF_TIME) if side.was_shared(each) else each
             for each in self.tombstones
         )
         labels = {journal.version(f"evidence:{each}").label for each in self._named.ids}

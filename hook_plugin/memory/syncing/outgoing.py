@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from functools import cache
 
 from hook_plugin.memory.syncing.files import Header, encode, file_of
-from hook_plugin.memory.syncing.share import Share, version_of
+from hook_plugin.memory.syncing.side import Side, version_of
 from hook_plugin.store.journal import Journal, Version
 from hook_plugin.store.store import Store
 from hook_plugin.sync.remote import Remote
@@ -29,16 +29,16 @@ class Outgoing:
         self._versions: dict[str, dict[str, Version]] = {}
         self._marks: list[int] = []
 
-    def gather(self, share: Share, even_if_empty: bool) -> None:
+    def gather(self, side: Side, even_if_empty: bool) -> None:
         lines: list[bytes] = []
         versions: dict[str, Version] = {}
         size = 0
-        for each in share.unsent():
+        for each in side.unsent():
             lines.append(encode(each.line))
             versions[each.line.key] = version_of(each.line, "")
             self._marks.append(each.mark)
             # One that only moves from a file to another is no news to the remote.
-            self.changes += each.is_changed or not share.journal.version(each.line.key).file
+            self.changes += each.is_changed or not side.journal.version(each.line.key).file
             if (size := size + len(lines[-1])) > _FILE_BYTES:
                 self._add(lines, versions)
                 lines, versions, size = [], {}, 0
@@ -73,10 +73,10 @@ def small_files(own: Collection[str], sizes: Mapping[str, int]) -> set[str]:
     return small if len(small) > _SMALL_FILES else set()
 
 
-def files_with_forgotten_text(share: Share) -> set[str]:
+def files_with_forgotten_text(side: Side) -> set[str]:
     """After a forgetting, any file with a version that has been replaced may be one."""
-    journal = share.journal
-    if not (journal.must_clean or share.unsent_tombstones()):
+    journal = side.journal
+    if not (journal.must_clean or side.unsent_tombstones()):
         return set()
-    changed = [journal.version(each.line.key).file for each in share.unsent()]
+    changed = [journal.version(each.line.key).file for each in side.unsent()]
     return {*filter(None, changed), *journal.outdated_files()}

@@ -11,7 +11,7 @@ from filelock import Timeout
 from hook_plugin.errors import HookmemError, SyncError
 from hook_plugin.home import Home
 from hook_plugin.memory.learning import Learning
-from hook_plugin.memory.syncing.exchange import Exchange, Report
+from hook_plugin.memory.syncing.attempt import Attempt, Report
 from hook_plugin.records import moment_after
 from hook_plugin.store.journal import Journal
 from hook_plugin.store.registry import Registry
@@ -48,7 +48,7 @@ def sync(
                 tip = remote.look()
                 if new_address:
                     addresses.save(home, new_address)
-                report = _exchange(home, registry, state, remote, tip, clear_history, progress)
+                report = _until_pushed(home, registry, state, remote, tip, clear_history, progress)
         except Exception as error:  # a bug in the daemon's sync must show in `status` too
             if address == addresses.load(home):
                 is_explained = isinstance(error, HookmemError | OSError)
@@ -76,7 +76,7 @@ def stop(home: Home) -> bool:
     return True
 
 
-def _exchange(
+def _until_pushed(
     home: Home,
     registry: Registry,
     state: State,
@@ -86,29 +86,29 @@ def _exchange(
     progress: Callable[[str], None],
 ) -> Report:
     learning, report = Learning(home, registry), Report(remote.name)
-    for attempt in range(1, _ATTEMPTS + 1):
+    for number in range(1, _ATTEMPTS + 1):
         if clear_history and tip:
             remote.fetch_whole()  # a commit with no parent must bring every file, ours or not
         else:
             remote.fetch(tip)
-        exchange = Exchange(learning.learner, remote, state, report, clear_history)
+        attempt = Attempt(learning.learner, remote, state, report, clear_history)
         try:
             progress("Receiving")
-            exchange.receive()
+            attempt.receive()
             # Before sending, so that the others get finished work and need not judge it too.
             progress("Learning")
             for _ in learning.digest():
                 pass
             progress("Sending")
-            exchange.send()
+            attempt.send()
             break
         except PushLost:
-            if attempt == _ATTEMPTS:
+            if number == _ATTEMPTS:
                 raise
-            time.sleep(random.uniform(0, _PAUSE_SECONDS * attempt))
+            time.sleep(random.uniform(0, _PAUSE_SECONDS * number))
             tip = remote.look()
-    if exchange.problems:
-        raise SyncError("\n".join(dict.fromkeys(exchange.problems)))
+    if attempt.problems:
+        raise SyncError("\n".join(dict.fromkeys(attempt.problems)))
     remote.keep_outline()
     return report
 

@@ -33,7 +33,7 @@ from hook_plugin.memory.syncing.outgoing import (
     small_files,
 )
 from hook_plugin.memory.syncing.projects import Projects
-from hook_plugin.memory.syncing.share import Share, names_of, version_of
+from hook_plugin.memory.syncing.side import Side, names_of, version_of
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.records import EVERYWHERE, Project, content_id
 from hook_plugin.store.journal import Journal
@@ -58,7 +58,7 @@ class Report:
     still_with: list[str] = field(default_factory=list)
 
 
-class Exchange:
+class Attempt:
     """A project that fails is neither received nor sent, and holds up no other: see `problems`."""
 
     def __init__(
@@ -100,13 +100,13 @@ class Exchange:
         removed: set[str] = set()
         introduced = {}
         for project in filter(self._stores.exists, self._taking_part()):
-            with self._apart(project), self._share(project) as share:
-                doomed = self._replaced(share, paths[project.id])
+            with self._apart(project), self._side(project) as side:
+                doomed = self._replaced(side, paths[project.id])
                 header = partial(self._projects.header, project)
                 part = Outgoing(remote, f"{state.machine}/{project.id}", header)
                 introduced[project.id] = self._introduction(project)
                 was_told = state.introduced.get(project.id, introduced[project.id])
-                part.gather(share, even_if_empty=was_told != introduced[project.id])
+                part.gather(side, even_if_empty=was_told != introduced[project.id])
                 parts[project] = part
                 removed |= doomed
         added = {path: blob for part in parts.values() for path, blob in part.added.items()}
@@ -167,13 +167,13 @@ class Exchange:
             return
         lines = dict(self._parsed(shelf, contents))
         blobs = {path: entry.blob for path, entry in self._remote.files.items()}
-        with self._share(project) as share:
+        with self._side(project) as side:
             for path in set(lines).intersection(self._state.offered):
                 versions = {each.key: version_of(each, path) for each in lines.pop(path)}
-                with share.store.transaction():
-                    note_as_sent(share.journal, path, blobs[path], versions)
-                    share.journal.mark(versions)
-            if lines and (news := share.receive(lines, blobs)):
+                with side.store.transaction():
+                    note_as_sent(side.journal, path, blobs[path], versions)
+                    side.journal.mark(versions)
+            if lines and (news := side.receive(lines, blobs)):
                 self._report.received += news
                 self._report.projects = sorted({*self._report.projects, project.root})
                 if is_awaiting_clone(self._registry, project):
@@ -202,23 +202,23 @@ class Exchange:
     def _reconcile(self, project: Project) -> None:
         if not self._stores.exists(project):
             return
-        with self._share(project) as share:
-            with share.store.transaction():
-                share.journal.drop_files(set(share.journal.files()) - self._remote.files.keys())
-            has_arrivals, forgetting = bool(share.journal.arrivals()), Forgetting(share)
+        with self._side(project) as side:
+            with side.store.transaction():
+                side.journal.drop_files(set(side.journal.files()) - self._remote.files.keys())
+            has_arrivals, forgetting = bool(side.journal.arrivals()), Forgetting(side)
         if forgetting.is_needed:
             with Workspace(self._home, lambda _: Place(project, Path(project.root))) as workspace:
                 forgetting.carry_out(workspace)
         if has_arrivals:
-            with self._share(project) as share:
-                compare_with_arrivals(share, self._learner)
+            with self._side(project) as side:
+                compare_with_arrivals(side, self._learner)
             rewrite_sections(self._home, self._registry, project)
 
     def _attach_clones(self) -> bool:
         for project in self._taking_part():
             if clone := self._projects.clone_for(project):
-                with self._share(project) as share:
-                    has_unsent = bool(list(share.unsent()))
+                with self._side(project) as side:
+                    has_unsent = bool(list(side.unsent()))
                 if not has_unsent:
                     self._projects.give_up(project, clone)
                     waiting = self._report.without_clone
@@ -227,16 +227,16 @@ class Exchange:
                     return True
         return False
 
-    def _replaced(self, share: Share, paths: list[str]) -> set[str]:
+    def _replaced(self, side: Side, paths: list[str]) -> set[str]:
         """What they hold that still stands is sent again."""
         own = [path for path in paths if path in self._state.written]
-        stale = files_with_forgotten_text(share).intersection(paths)
+        stale = files_with_forgotten_text(side).intersection(paths)
         doomed = set(paths) if self._starts_over else small_files(own, self._state.written)
         doomed.update(path for path in own if path in stale or path in self._report.repaired)
-        if share.unsent_tombstones():
+        if side.unsent_tombstones():
             machines = {path.partition("/")[0] for path in stale - doomed}
             self._report.still_with = sorted(machines.union(self._report.still_with))
-        share.resend(doomed)
+        side.resend(doomed)
         return doomed
 
     def _introduction(self, project: Project) -> str:
@@ -272,7 +272,7 @@ class Exchange:
         ]
 
     @contextmanager
-    def _share(self, project: Project) -> Iterator[Share]:
+    def _side(self, project: Project) -> Iterator[Side]:
         stores = self._stores
         # A preference for all projects may have been stated in one that is excluded by now.
         private = list(filter(stores.exists, self._excluded)) if project == EVERYWHERE else []
@@ -281,7 +281,7 @@ class Exchange:
             return any(stores.of(each).passages.origin(passage_id) for each in private)
 
         with stores.unit():
-            yield Share(stores, project, is_withheld)
+            yield Side(stores, project, is_withheld)
 
     @contextmanager
     def _apart(self, project: Project) -> Iterator[None]:

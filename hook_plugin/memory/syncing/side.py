@@ -30,7 +30,7 @@ class Unsent(NamedTuple):
     is_changed: bool
 
 
-class Share:
+class Side:
     """Within one unit of work."""
 
     def __init__(
@@ -134,7 +134,7 @@ class Share:
         ours = [each for key, each in self.unsent_tombstones().items() if key not in told]
         bury(home, (replace(each, project=self.project.id) for each in new))
         here, there = (
-            notes.Forgotten(side, list(filter(self.was_shared, side))) for side in (ours, theirs)
+            notes.Forgotten(own, list(filter(self.was_shared, own))) for own in (ours, theirs)
         )
         texts: dict[str, str | None] = dict.fromkeys(names_of("note", unsent) if theirs else ())
         texts |= {name: text or "" for name, text in news["note"].items()}
