@@ -10,9 +10,10 @@ from hook_plugin.memory.history import by_project, unread
 from hook_plugin.memory.repair import files
 from hook_plugin.memory.repair.files import Repair
 from hook_plugin.records import EVERYWHERE, Project
-from hook_plugin.store.archive import Restoring, Sieve, records_of
+from hook_plugin.store.archive import records_of
 from hook_plugin.store.database import Database, backups_of
 from hook_plugin.store.places import place_of
+from hook_plugin.store.restoring import Restoring, Sieve
 from hook_plugin.store.salvage import SalvagedStore
 from hook_plugin.store.schema import PROJECT_MIGRATIONS
 from hook_plugin.store.store import Store

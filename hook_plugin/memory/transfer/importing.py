@@ -18,8 +18,8 @@ from hook_plugin.memory.workspace import Workspace
 from hook_plugin.records import EVERYWHERE, Project
 from hook_plugin.sources.notes.cutting import cut
 from hook_plugin.sources.notes.text import read_text
-from hook_plugin.store.archive import Restoring, Sieve
 from hook_plugin.store.places import project_like
+from hook_plugin.store.restoring import Restoring, Sieve
 from hook_plugin.store.tombstones import Tombstones, bury, piece_key
 from hook_plugin.textfile import write_atomically
 
