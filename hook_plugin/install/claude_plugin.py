@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from hook_plugin.home import Home, make_private_folder
-from hook_plugin.install.settings import Settings
+from hook_plugin.install.settings import Settings, commands_in
 from hook_plugin.textfile import write_atomically
 
 _ROOT_VARIABLE = "CLAUDE_PLUGIN_ROOT"
@@ -46,11 +46,7 @@ def variables(home: Home, root: Path) -> dict[str, str]:
 
 
 def hook_commands(root: Path) -> dict[str, list[str]]:
-    hooks = json.loads((root / "hooks" / "hooks.json").read_bytes())["hooks"]
-    return {
-        event: [handler["command"] for group in groups for handler in group["hooks"]]
-        for event, groups in hooks.items()
-    }
+    return commands_in(json.loads((root / "hooks" / "hooks.json").read_bytes())["hooks"])
 
 
 def server(home: Home, root: Path) -> dict[str, Any]:

@@ -59,10 +59,8 @@ def examine(home: Home, project: str | None) -> Iterator[Check]:
     if installed.status == "failed":
         return
     if plugin:
-        hooks, variables = (
-            claude_plugin.hook_commands(plugin),
-            claude_plugin.variables(home, plugin),
-        )
+        hooks = claude_plugin.hook_commands(plugin)
+        variables = claude_plugin.variables(home, plugin)
     else:
         hooks, variables = Settings.read(settings_path()).our_commands(), {}
     for event, commands in hooks.items():

@@ -41,6 +41,13 @@ def wanted_hooks(home: Home) -> Hooks:
     return hooks
 
 
+def commands_in(hooks: Hooks) -> dict[str, list[str]]:
+    return {
+        event: [handler["command"] for group in groups for handler in group["hooks"]]
+        for event, groups in hooks.items()
+    }
+
+
 def refusal(path: Path, reason: str) -> HookmemError:
     return HookmemError(f"{path} {reason}. It was left as it is. Correct it and try again.")
 
@@ -94,10 +101,7 @@ class Settings:
         return {event: found for event, found in commands.items() if found}
 
     def has(self, hooks: Hooks) -> bool:
-        return self.our_commands() == {
-            event: [handler["command"] for group in groups for handler in group["hooks"]]
-            for event, groups in hooks.items()
-        }
+        return self.our_commands() == commands_in(hooks)
 
     def with_ours(self, hooks: Hooks) -> dict[str, Any]:
         values = self.without_ours()
@@ -127,11 +131,12 @@ class Settings:
     def encode(self, values: dict[str, Any]) -> bytes:
         """In the file's own indentation, line ends and encoding."""
         indented = re.search(r'[\r\n]([ \t]+)"', self.document.text)
-        text = json.dumps(values, indent=indented[1] if indented else 2, ensure_ascii=False) + "\n"
+        indent = indented[1] if indented else 2
+        text = json.dumps(values, indent=indent, ensure_ascii=False) + "\n"
         try:
             text.encode(self.document.encoding)
         except UnicodeEncodeError:
-            text = json.dumps(values, indent=indented[1] if indented else 2) + "\n"
+            text = json.dumps(values, indent=indent) + "\n"
         return self.document.encode(text.replace("\n", self.document.newline))
 
 

@@ -14,7 +14,6 @@ from hook_plugin.memory.catching_up import catch_up
 from hook_plugin.memory.code import follow_here
 from hook_plugin.memory.facade import Memory
 from hook_plugin.memory.forgetting.choosing import names_an_item
-from hook_plugin.memory.forgetting.plan import Plan
 from hook_plugin.memory.services import service_status
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.recall.quoting import cells_of
@@ -28,7 +27,7 @@ from hook_plugin.store.listing import Standing as Standing
 from hook_plugin.store.places import Place, place_of
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
-from hook_plugin.words import STOP_WORDS, sentence_pieces
+from hook_plugin.words import STOP_WORDS
 
 PAGE_SIZE = 25
 MOST_FOUND = 100
@@ -192,22 +191,6 @@ class Browsing:
             for service in ("llm", "embedder")
         )
         return [each for each in accounts if each.is_on or any(each.days.values())]
-
-
-def lost_sentences(plan: Plan) -> dict[str, list[str]]:
-    """What goes from each passage that is trimmed and not erased."""
-    lost = {}
-    for part in plan.parts.values():
-        for passage_id, words in part.trimmed.items():
-            if passage_id not in part.erased and (passage := part.store.passages.get(passage_id)):
-                steps = zip(passage.steps, plan.rest_of(passage, words), strict=True)
-                lost[passage_id] = [
-                    sentence
-                    for step, rest in steps
-                    for sentence in sentence_pieces(step.text)
-                    if sentence.strip() not in rest.text
-                ]
-    return lost
 
 
 def _overview(home: Home, project: Project) -> Overview:

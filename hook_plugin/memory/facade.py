@@ -194,7 +194,8 @@ class Memory:
         """Keep a statement as it stands. It takes type, scope and pin from a cell it replaces."""
         _require("said_by", said_by, Speaker)
         text = cell_text(text)
-        old = self._find_cell(replaces, "replaced") if replaces is not None else None
+        catch_up(self._workspace)
+        old = self._cell_named(replaces, "replaced") if replaces is not None else None
         if old and old[0].project == EVERYWHERE:
             if everywhere is False:
                 raise HookmemError(
@@ -205,7 +206,6 @@ class Memory:
         usual = CellType.PREFERENCE if everywhere else CellType.FACT
         kind = _type_named(type) or (old[1].type if old else usual)
         project = EVERYWHERE if everywhere else self._workspace.place.project
-        catch_up(self._workspace)
         cell = self._corrections.remember(project, text, kind, Speaker(said_by), old)
         return self._followed_up(self._workspace.store_to_write(project), cell)
 
@@ -270,6 +270,9 @@ class Memory:
 
     def _find_cell(self, item_id: str, purpose: str) -> tuple[Store, Cell]:
         catch_up(self._workspace)
+        return self._cell_named(item_id, purpose)
+
+    def _cell_named(self, item_id: str, purpose: str) -> tuple[Store, Cell]:
         store, item = self._workspace.find(item_id)
         if not isinstance(item, Cell):
             raise HookmemError(f"{item.short_id} is a {item.kind}. Only a cell can be {purpose}.")

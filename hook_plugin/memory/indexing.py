@@ -40,6 +40,7 @@ class Indexing:
     ) -> None:
         self._learning = Learning(home, registry, threads())
         self._learner = self._learning.learner
+        self._home = home
         self.registry = registry
         self._progress = progress
         self._paths: set[str] | None = None
@@ -78,14 +79,14 @@ class Indexing:
                 learning.read_commits(into.root)
             self._follow("Reading notes", self._read_notes(into), 0)
         self.digest()
-        self._learner.stores.home.stall.unlink(missing_ok=True)
+        self._home.stall.unlink(missing_ok=True)
 
     def relearn(self, transcripts: Sequence[Path]) -> None:
         """As the daemon would have: nothing that the user held back is read."""
         reading = self._learning.read(transcripts, seconds=_SECONDS_PER_READING)
         self._follow("Reading", reading, len(transcripts))
         self.digest()
-        self._learner.stores.home.stall.unlink(missing_ok=True)
+        self._home.stall.unlink(missing_ok=True)
 
     def older_history(self) -> Estimate | None:
         """What the LLM may not be shown without consent, among all that `learn` was given."""
@@ -126,11 +127,10 @@ class Indexing:
         return rewritten
 
     def _read_notes(self, also: Place | None) -> Iterator[int]:
-        home = self._learner.stores.home
         projects = [*([also.project] if also else []), EVERYWHERE, *self.registry.projects()]
         for project in dict.fromkeys(projects):
-            yield from self._learning.read_notes(Shelf.of(home, self.registry, project))
-            retract_from_sections(home, self.registry, project)
+            yield from self._learning.read_notes(Shelf.of(self._home, self.registry, project))
+            retract_from_sections(self._home, self.registry, project)
 
     def digest(self) -> None:
         self._follow("Learning", self._digestion(), self._learning.backlog())
@@ -161,7 +161,7 @@ class Indexing:
             for count in units:
                 done += count
                 self._progress(stage, done, max(total, done + 1))
-                if Config.load(self._learner.stores.home.config) != self._learner.config:
+                if Config.load(self._home.config) != self._learner.config:
                     raise HookmemError(
                         "The settings changed, so this stopped. What was learned is kept; "
                         "run the command again to go on."

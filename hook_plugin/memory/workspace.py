@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -89,6 +89,13 @@ class Workspace:
         for project in self.registry.projects_with_a_store():
             with Store(self.home, project) as store:
                 yield self._in_view(store)
+
+    def where_said(self, store: Store, passages: Collection[str]) -> list[Store]:
+        """The stores that may hold these passages of its cells. The global one has none."""
+        if store.project != EVERYWHERE:
+            return [store]
+        holders = (each for each in self.every_store() if any(map(each.passages.origin, passages)))
+        return [self.store_to_write(each.project) for each in holders]
 
     def find(self, item_id: str) -> tuple[Store, Item]:
         """The start of an id is enough."""

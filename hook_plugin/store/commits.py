@@ -29,11 +29,11 @@ class Commits:
         sql = "SELECT id, patch FROM commits WHERE clone = ? AND branch = ? AND merged = ?"
         return dict(self._db.run(sql, branch.clone, branch.name, branch.is_trunk))
 
-    def with_patch(self, patch: str, branch: Branch | None = None) -> list[str]:
+    def with_patch(self, patch: str, branch: Branch) -> list[str]:
         rows = self._db.run(
             "SELECT id, clone, branch FROM commits WHERE patch = nullif(?, '')", patch
         )
-        return [own for own, *on in rows if not branch or on == [branch.clone, branch.name]]
+        return [own for own, *on in rows if on == [branch.clone, branch.name]]
 
     def is_another_branchs(self, branch: Branch, commit_id: str) -> bool:
         sql = (

@@ -20,7 +20,7 @@ def shareable(text: str) -> str:
 
 
 def checksums(text: str) -> list[str]:
-    return [content_id(line)[:10] for line in _lines(text)]
+    return list(map(_checksum, _lines(text)))
 
 
 def merge(base: Sequence[str], ours: str, theirs: str) -> str:
@@ -28,7 +28,7 @@ def merge(base: Sequence[str], ours: str, theirs: str) -> str:
     scrubbed = scrub_document(ours)
     raw, shown, their_lines = _lines(ours), _lines(scrubbed), _lines(theirs)
     shown += [""] * (len(raw) - len(shown))
-    our_sums, their_sums = [content_id(line)[:10] for line in shown], checksums(theirs)
+    our_sums, their_sums = list(map(_checksum, shown)), checksums(theirs)
     if our_sums == their_sums:
         return ours
     in_ours, in_theirs = _places(base, our_sums), _places(base, their_sums)
@@ -55,6 +55,10 @@ def merge(base: Sequence[str], ours: str, theirs: str) -> str:
             merged.append(line)
     merged += added[len(raw)]
     return "\n".join(merged) + "\n" if any(map(str.strip, merged)) else ""
+
+
+def _checksum(line: str) -> str:
+    return content_id(line)[:10]
 
 
 def _lines(text: str) -> list[str]:

@@ -7,7 +7,6 @@ from starlette.responses import Response
 
 from hook_plugin.display import tilde
 from hook_plugin.errors import HookmemError
-from hook_plugin.memory.browsing import lost_sentences
 from hook_plugin.memory.forgetting.choosing import for_items
 from hook_plugin.memory.forgetting.erasing import Outcome, carry_out
 from hook_plugin.memory.forgetting.plan import Plan
@@ -93,7 +92,7 @@ def _show_plan(visit: Visit, item: Item, plan: Plan, has_changed: bool) -> Respo
         409 if has_changed else 200,
         item=item,
         plan=plan,
-        lost=lost_sentences(plan),
+        lost=plan.lost_sentences,
         not_ours=[at for at in plan.note_pieces if not any(each.holds(Path(at)) for each in ours)],
         digest=_digest(plan),
         changed=has_changed,

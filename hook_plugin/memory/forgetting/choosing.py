@@ -122,14 +122,9 @@ def _cells_named_by(store: Store, item: Item) -> list[str]:
 
 
 def _add_cell(workspace: Workspace, plan: Plan, store: Store, cell_id: str) -> None:
-    homes = [store]
-    if store.project == EVERYWHERE:
-        passages = [said.passage for said in store.evidence.behind(cell_id)]
-        said_in = (
-            each for each in workspace.every_store() if any(map(each.passages.origin, passages))
-        )
-        homes = [workspace.store_to_write(each.project) for each in said_in]
-    plan.add_cell(store, cell_id, homes)
+    evidence = store.evidence.behind(cell_id)
+    homes = workspace.where_said(store, [said.passage for said in evidence])
+    plan.add_evidence(store, evidence, homes)
 
 
 def _add_passages(

@@ -24,7 +24,7 @@ from hook_plugin.sources.scrub import scrub
 from hook_plugin.store.erasure import Erasure
 from hook_plugin.store.store import Store
 from hook_plugin.store.tombstones import without, words_of
-from hook_plugin.words import content_words, gist_of
+from hook_plugin.words import content_words, gist_of, sentence_pieces
 
 _LINK_TARGET = re.compile(r"\]\([^()]*\)")
 # Less than this of a statement was found in its lines, so their markup hides it.
@@ -126,6 +126,24 @@ class Plan:
             for path, cut in cuts
         }
 
+    @property
+    def lost_sentences(self) -> dict[str, list[str]]:
+        """What goes from each passage that is trimmed and not erased."""
+        lost = {}
+        for part in self.parts.values():
+            for passage_id, words in part.trimmed.items():
+                if passage_id not in part.erased and (
+                    passage := part.store.passages.get(passage_id)
+                ):
+                    steps = zip(passage.steps, self.rest_of(passage, words), strict=True)
+                    lost[passage_id] = [
+                        sentence
+                        for step, rest in steps
+                        for sentence in sentence_pieces(step.text)
+                        if sentence.strip() not in rest.text
+                    ]
+        return lost
+
     def to_json(self) -> dict[str, Any]:
         return {
             "results": [item.to_json() for item in (*self.cells, *self.passages)],
@@ -150,9 +168,6 @@ class Plan:
             return replace(step, text=without(step.text, goes), path="" if names_it else step.path)
 
         return tuple(map(rest, passage.steps))
-
-    def add_cell(self, store: Store, cell_id: str, homes: Iterable[Store]) -> None:
-        self.add_evidence(store, store.evidence.behind(cell_id), homes)
 
     def add_evidence(self, store: Store, evidence: list[Said], homes: Iterable[Store]) -> None:
         """`homes` are the stores that may hold its passages.
@@ -201,7 +216,7 @@ class Plan:
             for cell in store.cells.newest(0, history=True) if store.project != EVERYWHERE else ():
                 evidence = store.evidence.behind(cell.id) if self.wording.is_in(cell.text) else []
                 if any(self.wording.is_all_of(_own_words(store, said)) for said in evidence):
-                    self.add_cell(store, cell.id, [store])
+                    self.add_evidence(store, evidence, [store])
             for passage in erasure.passages():
                 was_said = passage.source.kind in (Origin.CONVERSATION, Origin.COMMIT)
                 if was_said and self.wording.is_in(erasure.all_words_of(passage)):

@@ -92,7 +92,7 @@ class _Case:
         evidence = list(filter(None, map(store.evidence.get, self._evidence)))
         for said in sorted(evidence, key=lambda each: each.corrects):
             if said.source.kind != Origin.FILE and self._goes(store, said, part.evidence):
-                plan.add_evidence(store, [said], _homes(workspace, store, said))
+                plan.add_evidence(store, [said], workspace.where_said(store, [said.passage]))
 
     def _goes(self, store: Store, said: Said, going: Collection[str]) -> bool:
         if self._named.cover(store.project, Passage(said.id, said.said_at, said.source, ())):
@@ -106,11 +106,3 @@ class _Case:
     def _quotes(self, store: Store, said_at: str, text: str) -> bool:
         steps = (Step(TurnKind.PROMPT, text),)
         return self._timeless.cleansed(store.project, said_at, steps) != steps
-
-
-def _homes(workspace: Workspace, store: Store, said: Said) -> list[Store]:
-    """The stores that may hold its passage."""
-    if store.project != EVERYWHERE:
-        return [store]
-    holders = (each for each in workspace.every_store() if each.passages.origin(said.passage))
-    return [workspace.store_to_write(each.project) for each in holders]

@@ -44,7 +44,7 @@ class Forgotten:
     # Those of what both had. Their phrases go whenever they were written.
     shared: Sequence[Tombstone]
 
-    def cut_from(self, text: str, name: str, written_at: float, rewritten: str = "") -> str:
+    def cut_from(self, text: str, name: str, written_at: float, rewritten: str) -> str:
         """`rewritten` is the forgetting side's note. What that has, it has written again since."""
         if not self.tombstones:
             return text
