@@ -126,3 +126,16 @@ def test_a_section_is_found_again_and_leaves_no_trace_in_any_file():
                 assert section.body_of(written) == body
                 assert section.without_section(written) == text
         assert not re.search("<!--|-->|\n", body)
+
+
+def test_a_group_that_repeats_possessively_is_atomic():
+    """Before Python 3.11.5, as in Debian 12, `(?:ab)*+` keeps what a failed round took."""
+    repeat = r"(?:[*+?]|\{+[\d,]+\}+)\+"
+    piece = re.compile(rf"\\.|\[\^?\]?(?:\\.|[^\]\\\n])*\]|\((?:\?>)?|\)(?:{repeat})?")
+    for file in (CHECKOUT / "hook_plugin").rglob("*.py"):
+        source, openings = file.read_text(encoding="utf-8"), []
+        for found in piece.findall(source) if re.search(rf"\){repeat}", source) else ():
+            if found[0] == "(":
+                openings.append(found)
+            elif found[0] == ")" and openings:
+                assert openings.pop() == "(?>" or found == ")", file

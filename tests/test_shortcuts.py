@@ -41,6 +41,8 @@ def spelled(tree, chance, any_case):
             text += spelled(chance.choice(value[1]), chance, any_case)
         elif name == "SUBPATTERN":
             text += spelled(value[3], chance, any_case and not value[2] & re.IGNORECASE)
+        elif name == "ATOMIC_GROUP":
+            text += spelled(value, chance, any_case)
         elif name.endswith("REPEAT"):
             least, most, inner = value
             times = chance.choice([least, least + 1, least + 5, most if most <= 40 else least])

@@ -9,8 +9,8 @@ MAX_VALUES = 100_000
 _STRING_BYTES = 1 << 20
 _KEPT_BYTES = 2 << 20
 
-_STRING_OR_MARK = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[,\[{]', re.DOTALL)
-_WHOLE_ESCAPES = re.compile(rb"(?:[^\\]++|\\u....|\\[^u])*+", re.DOTALL)
+_STRING_OR_MARK = re.compile(rb'"[^"\\]*+(?>\\.[^"\\]*+)*+"?|[,\[{]', re.DOTALL)
+_WHOLE_ESCAPES = re.compile(rb"(?>[^\\]++|\\u....|\\[^u])*+", re.DOTALL)
 
 
 def bounded(document: bytes | bytearray) -> bytes | None:

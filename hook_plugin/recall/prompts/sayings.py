@@ -40,7 +40,7 @@ _NOTED = 0.3
 _CODE_OR_TABLE = re.compile(
     r"```.*?(?:```|\Z)|^[ \t]*(?:#{1,6} |\|)[^\n]*", re.DOTALL | re.MULTILINE
 )
-_MARKUP = re.compile(rf"^[ \t>]*{BULLET}\s+|(?<=\])\((?:(?!\]\()[^)\s])*+\)", re.MULTILINE)
+_MARKUP = re.compile(rf"^[ \t>]*{BULLET}\s+|(?<=\])\((?>(?!\]\()[^)\s])*+\)", re.MULTILINE)
 _BOLD = re.compile(r"(?<![\w*)`])\*\*(\S[^*\n]{0,300}?)\*\*(?!\w)")
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~).*", re.MULTILINE)
 _BLOCK_END = re.compile(rf"\n\s*\n|\n[ \t]*{BULLET} |\n(?=[#|])")

@@ -15,8 +15,8 @@ _ARROW = re.compile(r"[ \t]*+=>")
 _MARK = re.compile(r"[(\[{}\]),;\n]")
 _PARENTHESIS = re.compile(r"[()]")
 _GOES_ON = re.compile(r"\s*+(?:[+*|?.]|&&)")
-_LINE = re.compile(r"(?:\\\n|.)*+")
-_SHELL_WORD = re.compile(r"(?:\$\([^()\n]*+\)|[^\s;])*+")
+_LINE = re.compile(r"(?>\\\n|.)*+")
+_SHELL_WORD = re.compile(r"(?>\$\([^()\n]*+\)|[^\s;])*+")
 
 
 def assigned_at(code: str, bare: str, end: int, before: str, dialect: Dialect) -> str | None:

@@ -16,11 +16,11 @@ _VARIABLE_WORDS = wordset("const let var val static mut my our local readonly de
 _SETTING_WORDS = wordset("define ENV ARG set setenv option")
 _WORD = re.compile(r"[\w$]+")
 _ASIDE = re.compile(r"(?<=\w)\([^()]*\) ")  # `pub(crate) `, `@Size(max = 9) `
-_MODIFIERS_AND_TYPE = re.compile(r"(?:[\w\s.*&<>\[\]@$?~#-]|::|:$)*+")
+_MODIFIERS_AND_TYPE = re.compile(r"(?>[\w\s.*&<>\[\]@$?~#-]|::|:$)*+")
 _PARAMETERS = re.compile(r"\??\s?(?:<[^()\n]{0,80}>)?\(")
 _BODY = re.compile(r"\s*+(?:(?:->|:|throws|const|noexcept|override|where)[^;{}=]{0,160})?\{|:.*;")
-_EARLIER_TARGETS = re.compile(r"\s*+(?:var |const )?(?:\w++, )*+")
-_LATER_TARGETS = re.compile(r"(?:, \w++)*+ :?= ")
+_EARLIER_TARGETS = re.compile(r"\s*+(?:var |const )?(?>\w++, )*+")
+_LATER_TARGETS = re.compile(r"(?>, \w++)*+ :?= ")
 _FUNCTION_VALUE = re.compile(
     r"(?:\w++\( ?)?(?:async )?"
     r"(?:(?:function|func|lambda)\b|(?:\w++|\([^()]*+\)(?::[^=]{0,80})?) ?=>)"

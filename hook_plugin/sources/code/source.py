@@ -16,7 +16,7 @@ _MOST_OCCURRENCES = 3000
 _MOST_DEFINITIONS = 200
 _SELF = wordset("self this cls prototype exports module")
 _WORD = re.compile(r"[\w$]+")
-_QUALIFIER = re.compile(r"(?<![\w$])(?:[\w$]++(?:\.|::|->))++$")
+_QUALIFIER = re.compile(r"(?<![\w$])(?>[\w$]++(?:\.|::|->))++$")
 _RECEIVER = re.compile(r"\s*func\s*\([^()]*?(\w++)(?:\[[^()\]]*\])?\)\s*$")
 _IMPORTED = re.compile(r"\b(?:require|import|import_module)\s*\(")
 

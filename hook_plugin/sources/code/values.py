@@ -46,8 +46,8 @@ _NUMBER = re.compile(
 )
 _THOUSANDS = re.compile(r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _QUANTITY = re.compile(r"([\d.,_]+) ?([a-z%]+)")
-_STRING = r"""[rbfuRBFUL@]{0,2}(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|`[^`]*+`)"""
-_TOKEN = re.compile(rf"{_STRING}|(?<![\w)])-?\.?\d(?:[eE][-+]\d|[\w.])*+|[\w$]++|\*\*|<<|\\.|\S")
+_STRING = r"""[rbfuRBFUL@]{0,2}(?:"(?>\\.|[^"\\])*+"|'(?>\\.|[^'\\])*+'|`[^`]*+`)"""
+_TOKEN = re.compile(rf"{_STRING}|(?<![\w)])-?\.?\d(?>[eE][-+]\d|[\w.])*+|[\w$]++|\*\*|<<|\\.|\S")
 _NAME = re.compile(r"[^\W\d][\w$]*(?:(?:\.|::)[\w$]+)*")
 _TYPE_NOTE = re.compile(r" (?:as|satisfies) [\w.]+$|\.freeze$")
 _SHELL_DEFAULT = re.compile(r"\$\{\w+:?[-=]([^{}]*)\}")

@@ -10,7 +10,7 @@ from hook_plugin.sources.steps import OUR_LINE
 # lists of dated lines that each have a line of introduction, and a line that names the tools.
 _BRIEF = re.compile(
     r"^## .*\(hookmem\) *"
-    r"(?:(?:\n++[^#\n].*+)??(?:\n++- \d{4}-\d\d-\d\d[,:] .*+)++){1,2}"
+    r"(?:(?:\n++[^#\n].*+)??(?>\n++- \d{4}-\d\d-\d\d[,:] .*+)++){1,2}"
     r"(?:\n++.*memory_search.*)?",
     re.MULTILINE,
 )
