@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import sysconfig
 
 import pytest
 
@@ -114,6 +115,10 @@ def test_installs_from_a_package_outside_the_checkout(plain, source, tmp_path, o
     venv = tmp_path / "venv"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
     pip = [sys.executable, "-m", "pip", "--python", venv / "bin" / "python", "install"]
+    if origin == "git":  # the wheel has shown that the dependencies are declared
+        [packages] = venv.glob("lib/*/site-packages")
+        (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+        pip.append("--no-deps")
     subprocess.run([*pip, "--no-compile", requirement], check=True, capture_output=True)
     shutil.rmtree(source)
     plain.command = [venv / "bin" / "hookmem"]
