@@ -360,7 +360,7 @@ def may_retire(speaker: Speaker, kind: CellType, cell_speaker: Speaker, cell: Ce
 
 def iso_time(moment: datetime | float, timespec: str = "seconds") -> str:
     """One spelling for every time that is stored or reported, so that times sort as text."""
-    if not isinstance(moment, datetime):
+    if isinstance(moment, int | float):
         moment = datetime.fromtimestamp(moment, UTC)
     return moment.isoformat(timespec=timespec).replace("+00:00", "Z")
 
