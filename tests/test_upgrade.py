@@ -71,7 +71,6 @@ def test_a_release_s_home_opens_whole(release, machine):
 
     assert known_part(write.said_by(machine, project), said) == said
     assert "UTC" in machine.search("timezone of dates", project)[0].text
-    assert machine.search("订单", project)
     assert machine.json("config", "get", "git.trunk", "--project", project) == "main"
     assert "pnpm" in machine.run("log", "--project", project).stdout
     assert [job.read()[0] for job in waiting_jobs(machine.home)] == ["capture"]

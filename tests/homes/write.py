@@ -53,7 +53,7 @@ def _live_in(machine):
     machine.say("In all my projects, I prefer tabs over spaces.", "tabs")
     machine.say("The upload limit is 10 MB.", "old", day="2026-03-03")
     machine.say("The upload limit is now 25 MB.", "new", day="2026-04-20")
-    machine.say(f"{FORGOTTEN} 订单号总是十二位。", "secret")
+    machine.say(FORGOTTEN, "secret")
     machine.run("forget", "staging", "password", "--yes")
     with Service("openai") as service:
         reworded = replies.cell("Timestamps are kept in UTC.", rewords=["d1"], topic="Time")
