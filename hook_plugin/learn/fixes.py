@@ -20,6 +20,7 @@ _SAME_PROBLEM = 0.5
 # A terser diagnosis with no fix tells a later reader too little.
 _WORDS_WITHOUT_A_FIX = 6
 _MAX_FIXES = 3
+_LAST_SENTENCES = 1000
 # Each is held against all that follows it, and a later one replaces an earlier.
 _LAST_CANDIDATES = 20
 
@@ -76,12 +77,13 @@ class Remark:
 def fixes_in(steps: Sequence[Step], judge: Judge) -> list[Fix]:
     if not any(step.kind in (TurnKind.EDIT, TurnKind.COMMAND) for step in steps):
         return []
-    remarks = [
-        Remark(at, sentence, judge.assistant(sentence))
+    said = [
+        (at, sentence)
         for at, step in enumerate(steps)
         if step.kind is TurnKind.REPLY
         for sentence in reply_sentences(step.text)
     ]
+    remarks = [Remark(at, text, judge.assistant(text)) for at, text in said[-_LAST_SENTENCES:]]
     causes = [at for at, remark in enumerate(remarks) if remark.is_a("cause", _IS_CAUSE)]
     fixes: list[Fix] = []
     for at in causes[-_LAST_CANDIDATES:]:
