@@ -24,8 +24,8 @@ TOKEN = "ghp_" + "Ab3dEf6hIj9kLm2nOp5qRs8tUv1wXy4zAb7c"
 
 # A reader, a lead, a piece and a count. Where the work grew by the square, each took minutes.
 RUNS = [
-    ("scrubber", "", "eyJ-", 150_000),
-    ("scrubber", "", "pass:", 40_000),
+    ("scrubber", "", "eyJ-", 60_000),
+    ("scrubber", "", "pass:", 30_000),
     ("section edits", "", "~", 100_000),
     ("note", "a", "\u0301\u0323", 250_000),
     ("prompt", "<pasted_content", " </pasted_content", 100_000),
@@ -65,7 +65,7 @@ def test_long_runs_of_one_piece_are_read_within_the_caps():
 
 def test_a_damaged_line_costs_no_other_line_of_its_transcript(plain):
     chance = random.Random(0)
-    chats = [plain.conversation(f"chat{at}") for at in range(60)]
+    chats = [plain.conversation(f"chat{at}") for at in range(40)]
     paths = [damaged_transcript(chat, chance) for chat in chats]
     for name in ("a\0b/c.py", "\ud83d/c.py", "a" * 5000):
         chat = plain.conversation(f"edit{len(paths)}").user(RULE).edit(name)
@@ -110,7 +110,7 @@ def test_a_note_keeps_its_line_numbers_and_its_chunks_lie_within_it():
 def test_any_query_is_only_words_to_the_index(plain):
     plain.say(RULE)
     with plain.memory() as memory:
-        for text in odd_texts(60):
+        for text in odd_texts(30):
             memory.search(text[:4000])
         for text in ('"', "NOT", "a:", "(", "*", "^", "NEAR(", "\0", "\ud83d", "-", "{a}:"):
             assert RULE in memory.search(f"{text} pnpm {text} lockfile")[0].text

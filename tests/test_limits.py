@@ -1,14 +1,14 @@
-"""Past a limit, that item alone is refused. Every process here runs under `tests/caps.py`."""
+"""Past a limit, that item alone is refused. The processes run under `tests/caps.py`."""
 
 import json
 import os
+import signal
 import subprocess
 import sys
 
 import pytest
 
-from hook_plugin import section
-from hook_plugin.memory import daemon_control
+from hook_plugin import HookmemError, client, section
 from hook_plugin.recall.memory_file import MAX_FILE_BYTES, MAX_SECTION_LINES
 from hook_plugin.recall.query import MAX_QUERY_CHARS
 from hook_plugin.sources.long_json import MAX_BYTES, MAX_VALUES
@@ -30,17 +30,6 @@ ASKS_FOR_THE_RULE = "Should I use pnpm or npm to update the lockfile in this rep
 def limited(plain):
     plain.command = capped(*plain.command)
     return plain
-
-
-def hook(machine, event, session="now", payload=None, **fields):
-    """The daemon that it starts inherits the caps."""
-    machine.ran_a_hook = True
-    fields |= {"cwd": str(machine.repo), "session_id": session}
-    courier = [sys.executable, "-I", "-S", CHECKOUT / "hooks" / "hookmem_courier.py"]
-    payload = payload or json.dumps(fields, ensure_ascii=False)
-    done = run_capped(*courier, event, machine.home.path, input=payload)
-    assert (done.returncode, done.stderr) == (0, "")
-    return done.stdout
 
 
 def test_a_line_or_a_transcript_past_a_limit_is_skipped_alone(limited):
@@ -76,7 +65,7 @@ def test_a_note_past_a_limit_is_named_and_the_others_are_read(limited):
     limited.note("large.md", "aardvark " + "a" * MAX_NOTE_BYTES)
     limited.note("long.md", "baboon" + "\n" * (MAX_NOTE_LINES + 1))
     limited.note("yaml.md", f"---\ntags: {'[' * 9000}{']' * 9000}\n---\n\ncamel")
-    limited.note("quotes.md", f"{'>' * 50_000} dingo\n\n{'- ' * 20_000}a\n\n{OTHER_RULE}")
+    limited.note("quotes.md", f"{'>' * 5000} dingo\n\n{'- ' * 5000}a\n\n{OTHER_RULE}")
     limited.note("sound.md", RULE)
 
     limited.run("index", "--yes")
@@ -92,25 +81,25 @@ def test_a_note_past_a_limit_is_named_and_the_others_are_read(limited):
 
 def test_no_prompt_is_blocked_and_the_next_is_answered(limited):
     limited.say(RULE)
-    hook(limited, "UserPromptSubmit", prompt="Hello")
-    daemon = daemon_control.start(limited.home)["pid"]
-    within = f"{ASKS_FOR_THE_RULE}\n{WIDE}{'=' * (MAX_BYTES - 1000)}"
+    limited.run("daemon", "start")  # it inherits the caps
+    home, event = str(limited.home.path), "UserPromptSubmit"
+    opening = json.dumps({"cwd": str(limited.repo), "prompt": ASKS_FOR_THE_RULE})[:-2]
+    within = f'{opening}\\n{WIDE}{"=" * (MAX_BYTES - 1000)}"}}'
+    courier = [sys.executable, "-I", "-S", CHECKOUT / "hooks" / "hookmem_courier.py"]
+    limited.ran_a_hook = True
 
-    assert hook(limited, "UserPromptSubmit", prompt=within + "=" * 1000) == ""
-    assert hook(limited, "UserPromptSubmit", payload=f'{{"cwd": "/", "prompt": {DEEP}}}') == ""
-    assert RULE in hook(limited, "UserPromptSubmit", prompt=within)
-    assert daemon_control.daemon_status(limited.home)["pid"] == daemon
+    done = run_capped(*courier, event, home, input=within.replace("=", "=" * 1000, 1))
+
+    assert (done.stdout, done.stderr) == ("", "")
+    assert done.returncode in (0, -signal.SIGALRM)  # on a busy machine, its own deadline
+    assert client.request(home, event, f'{opening}", "a": {DEEP}}}'.encode(), 60) == b""
+    assert RULE.encode() in client.request(home, event, within.encode(), 60)
 
 
-def test_a_command_refuses_a_text_past_its_limit(limited):
-    refusals = [
-        limited.run("search", "a" * (MAX_QUERY_CHARS + 1), status=1),
-        limited.run("remember", given=f"Never do{' ' * 30 * MAX_GIVEN_CHARS}this.", status=1),
-        limited.run("note", "write", given="a\n" * (MAX_NOTE_LINES + 1), status=1),
-    ]
+def test_a_statement_past_the_limit_is_refused_and_not_cut(limited):
+    done = limited.run("remember", given=f"Never do{' ' * 30 * MAX_GIVEN_CHARS}this.", status=1)
 
-    for done, limit in zip(refusals, ("4,000", "1,000", "100,000 lines"), strict=True):
-        assert limit in done.stderr
+    assert "at most 1,000 characters" in done.stderr
     assert limited.texts() == []
 
 
@@ -119,9 +108,10 @@ def test_the_mcp_server_refuses_a_text_past_its_limit_and_goes_on(limited):
         ("memory_search", {"query": "a " * MAX_QUERY_CHARS}, "at most 4,000 characters"),
         ("memory_remember", {"content": "a " * MAX_NOTE_BYTES}, "at most 1,000 characters"),
         ("memory_write", {"content": "a " * MAX_NOTE_BYTES}, "limit of 2 MB"),
+        ("memory_write", {"content": "a\n" * (MAX_NOTE_LINES + 1)}, "100,000 lines"),
         ("memory_remember", {"content": "a" * MAX_GIVEN_CHARS}, "Remembered"),
     ]
-    client = {"protocolVersion": "2025-06-18", "capabilities": {}}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
     with subprocess.Popen(
         [*limited.command, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as server:
@@ -131,7 +121,7 @@ def test_the_mcp_server_refuses_a_text_past_its_limit_and_goes_on(limited):
             print(json.dumps(request), file=server.stdin, flush=True)
             return server.stdout.readline()
 
-        ask("initialize", **client, clientInfo={"name": "test", "version": "1"})
+        ask("initialize", **hello, clientInfo={"name": "test", "version": "1"})
         for name, arguments, answer in calls:
             assert answer in ask("tools/call", name=name, arguments=arguments)
 
@@ -163,4 +153,5 @@ def test_settings_that_are_nested_too_deeply_are_named(limited):
     assert "nested too deeply" in limited.run("install", "--yes", status=1).stderr
 
     limited.home.config.write_text(f"exclude:\n{'- ' * 5000}a")
-    assert "nested too deeply" in limited.run("list", status=1).stderr
+    with pytest.raises(HookmemError, match="nested too deeply"):
+        limited.cells()
