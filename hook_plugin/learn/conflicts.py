@@ -74,6 +74,12 @@ class Claim:
             yield replace(claim, missed_in=passage_id, is_likely=miss.is_likely)
 
     @classmethod
+    def stored_near_misses(cls, store: Store, passage_id: str) -> Iterator["Claim"]:
+        origin, stored = store.passages.origin(passage_id), store.passages.findings(passage_id)
+        if origin and stored:
+            yield from cls.near_misses(passage_id, origin[0], Findings.from_json(stored))
+
+    @classmethod
     def of_cell(cls, store: Store, cell: Cell) -> "Claim":
         own = tuple(store.evidence.of(cell.id))
         return cls(own, cell.text, cell.type, cell.said_by, cell.said_at).written_in(cell.source)
@@ -131,9 +137,7 @@ def _query(claim: Claim) -> list[str]:
 def _near_misses_like(store: Store, claim: Claim) -> Iterator[Claim]:
     found = [] if claim.missed_in else store.keywords.best_passages(_query(claim), _CANDIDATES)
     for passage_id in found:
-        origin, stored = store.passages.origin(passage_id), store.passages.findings(passage_id)
-        if origin and stored:
-            yield from Claim.near_misses(passage_id, origin[0], Findings.from_json(stored))
+        yield from Claim.stored_near_misses(store, passage_id)
 
 
 def _link(earlier: Claim, later: Claim, judge: PairJudge, links: Links) -> None:

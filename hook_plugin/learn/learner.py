@@ -15,7 +15,7 @@ from hook_plugin.learn.classifier import Judge
 from hook_plugin.learn.code.statements import examine_commit
 from hook_plugin.learn.conflicts import Claim
 from hook_plugin.learn.filing import Filing
-from hook_plugin.learn.findings import REACH, Findings, examine
+from hook_plugin.learn.findings import REACH, examine
 from hook_plugin.learn.intake import Intake
 from hook_plugin.learn.models import Models
 from hook_plugin.learn.notes.judging import judge_chunks
@@ -195,7 +195,4 @@ def _other_claims(store: Store, passage: Passage) -> Iterable[Claim]:
     """Those that are not among its drafts."""
     if passage.source.kind == Origin.REMEMBERED:
         return map(Claim.of_evidence, store.evidence.in_passage(passage.id))
-    stored = store.passages.findings(passage.id)
-    return (
-        Claim.near_misses(passage.id, passage.said_at, Findings.from_json(stored)) if stored else ()
-    )
+    return Claim.stored_near_misses(store, passage.id)

@@ -9,7 +9,7 @@ from typing import Any
 from hook_plugin.errors import HookmemError, NoteError, reason_of
 from hook_plugin.home import make_private_folder, real_path
 from hook_plugin.learn.notes.reading import servable_text
-from hook_plugin.learn.notes.scanning import scan
+from hook_plugin.learn.notes.scanning import scan_to_the_end
 from hook_plugin.learn.notes.shelf import NoteFile, Shelf
 from hook_plugin.memory.catching_up import follow_up
 from hook_plugin.memory.workspace import Workspace
@@ -66,7 +66,7 @@ class Notebook:
         except (NoteError, OSError) as error:
             raise HookmemError(f"Nothing was written to {path}: {reason_of(error)}.") from None
         home = self._workspace.home
-        list(scan(home, self._workspace.registry, shelf, [path]))
+        scan_to_the_end(home, self._workspace.registry, shelf, [path])
         follow_up(home, shelf.project, [str(path)])
         store = self._workspace.store_to_write(shelf.project)
         name = str(path.relative_to(shelf.ours.top))

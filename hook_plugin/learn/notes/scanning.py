@@ -61,6 +61,13 @@ def scan(
             yield indexer.drop(gone[start : start + _NOTES_PER_COMMIT], shelf)
 
 
+def scan_to_the_end(
+    home: Home, registry: Registry, shelf: Shelf, hints: Collection[Path] | None = None
+) -> None:
+    """`scan` works only as it is iterated, so that the daemon can pause between batches."""
+    list(scan(home, registry, shelf, hints))
+
+
 def _batches(notes: Sequence[NoteFile]) -> Iterator[list[NoteFile]]:
     batch: list[NoteFile] = []
     for note in notes:

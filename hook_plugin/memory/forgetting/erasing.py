@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hook_plugin.errors import HookmemError
-from hook_plugin.learn.notes.scanning import scan
+from hook_plugin.learn.notes.scanning import scan_to_the_end
 from hook_plugin.learn.notes.shelf import Shelf
 from hook_plugin.learn.stores import Stores
 from hook_plugin.memory.catching_up import follow_up
@@ -56,7 +56,7 @@ def carry_out(workspace: Workspace, plan: Plan) -> Outcome:
                 else:
                     outcome.still_in.append(path)
                 part.store.notes.outdate(path)
-            list(scan(home, registry, shelf, [*map(Path, part.notes), *plan.files]))
+            scan_to_the_end(home, registry, shelf, [*map(Path, part.notes), *plan.files])
             with part.store.transaction():
                 Erasure(part.store).sweep(plan.wording.is_in)
         for part in parts:

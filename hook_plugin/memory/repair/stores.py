@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from hook_plugin.learn.notes.scanning import scan
+from hook_plugin.learn.notes.scanning import scan_to_the_end
 from hook_plugin.learn.notes.shelf import Shelf
 from hook_plugin.learn.settling import Settling
 from hook_plugin.learn.stores import Stores
@@ -31,7 +31,7 @@ def rebuild_store(stores: Stores, project: Project) -> Repair:
     Database(draft := files.draft_for(database), PROJECT_MIGRATIONS).close()
     files.put_in_place(draft, database)
     registry.mark_unsettled(project)
-    list(scan(home, registry, Shelf.of(home, registry, project)))
+    scan_to_the_end(home, registry, Shelf.of(home, registry, project))
 
     store, holds_forgotten_text = stores.of(project), False
     for file in (*kept, *backups_of(database)):

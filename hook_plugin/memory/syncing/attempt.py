@@ -20,7 +20,7 @@ from pathlib import Path
 
 from hook_plugin.errors import HookmemError, SyncError
 from hook_plugin.learn.learner import Learner
-from hook_plugin.learn.notes.scanning import scan
+from hook_plugin.learn.notes.scanning import scan_to_the_end
 from hook_plugin.learn.notes.shelf import Shelf
 from hook_plugin.memory.sections import retract_from_sections, rewrite_sections
 from hook_plugin.memory.syncing import files, notes
@@ -161,7 +161,7 @@ class Attempt:
 
     def _receive(self, project: Project, contents: dict[str, bytes]) -> None:
         shelf = Shelf.of(self._home, self._registry, project)
-        list(scan(self._home, self._registry, shelf, [shelf.ours.top]))
+        scan_to_the_end(self._home, self._registry, shelf, [shelf.ours.top])
         retract_from_sections(self._home, self._registry, project)
         if not contents:
             return

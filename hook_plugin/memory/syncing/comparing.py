@@ -8,13 +8,11 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from hook_plugin.learn.conflicts import Claim
-from hook_plugin.learn.findings import Findings
 from hook_plugin.learn.learner import Learner
 from hook_plugin.learn.pairs import PairJudge
 from hook_plugin.learn.settling import Settling
 from hook_plugin.memory.syncing.side import Side, names_of
 from hook_plugin.records import Origin
-from hook_plugin.store.evidence import evidence_id
 from hook_plugin.store.store import Store
 
 
@@ -32,8 +30,7 @@ def compare_with_arrivals(side: Side, learner: Learner) -> None:
     cells = {cell.id: cell for cell in map(store.cells.of_evidence, sorted(fewer)) if cell}
     claims = [Claim.of_cell(store, cell) for cell in cells.values()]
     for passage in passages:
-        if stored := store.passages.findings(passage.id):
-            claims += Claim.near_misses(passage.id, passage.said_at, Findings.from_json(stored))
+        claims += Claim.stored_near_misses(store, passage.id)
     settling = Settling(learner.stores, side.project)
     judge = PairJudge(learner.models.embedder())
     settling.compare([(each, ()) for each in passages], judge, claims)
@@ -48,7 +45,7 @@ def compare_with_arrivals(side: Side, learner: Learner) -> None:
         completions=[each for each in links.completions if is_across(*each)],
     )
     with settling.transaction():
-        pass
+        pass  # leaving it saves the links
     with store.transaction():
         others = set(map(store.supersession.cell_of, more))
         for said in filter(None, map(store.evidence.get, sorted(fewer))):
@@ -60,7 +57,6 @@ def _statements(store: Store, keys: Collection[str]) -> set[str]:
     """The ids of the evidence and passages among these, and of what nearly became evidence."""
     ids = {*names_of("evidence", keys), *names_of("passage", keys)}
     for passage_id in names_of("passage", keys):
-        if stored := store.passages.findings(passage_id):
-            misses = Findings.from_json(stored).near_misses
-            ids.update(evidence_id(passage_id, miss.statement.text) for miss in misses)
+        for claim in Claim.stored_near_misses(store, passage_id):
+            ids.update(claim.evidence)
     return ids

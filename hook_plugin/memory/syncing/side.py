@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hook_plugin.learn.notes.scanning import scan
+from hook_plugin.learn.notes.scanning import scan_to_the_end
 from hook_plugin.learn.notes.shelf import Shelf
 from hook_plugin.learn.stores import Stores
 from hook_plugin.memory.syncing import notes
@@ -156,7 +156,7 @@ class Side:
         chunks = (chunk for path in paths for chunk in store.notes.chunks(str(path)))
         sentences = (said for chunk in chunks for said in evidence.in_passage(chunk))
         cells = [[each for each in evidence.behind(said.id) if each.corrects] for said in sentences]
-        list(scan(self._stores.home, self._stores.registry, self.shelf, paths))
+        scan_to_the_end(self._stores.home, self._stores.registry, self.shelf, paths)
         with store.transaction():
             for corrections in cells:
                 for said in (each for each in corrections if not evidence.get(each.id)):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hook_plugin.errors import HookmemError
 from hook_plugin.home import make_private_folder
-from hook_plugin.learn.notes.scanning import scan
+from hook_plugin.learn.notes.scanning import scan_to_the_end
 from hook_plugin.learn.notes.shelf import Shelf
 from hook_plugin.learn.stores import Stores
 from hook_plugin.memory.notebook import own_note
@@ -76,7 +76,7 @@ def _import(
         before = store.cells.count()
         registry.mark_unsettled(project)
         done.notes = sum(_put_note(shelf, note, forgotten.of(project)) for note in contents.notes)
-        list(scan(home, registry, shelf))
+        scan_to_the_end(home, registry, shelf)
         with store.transaction():
             restoring, sieve = Restoring(store), Sieve(project, forgotten)
             for record in sieve.sift(contents.records):
