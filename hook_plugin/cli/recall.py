@@ -65,11 +65,8 @@ def log(
         occasion = _EVENTS.get(each.event, f"with {each.file or 'a file'}")
         size = counted(each.chars, "character")
         print(f"{local_time(each.at)}  {occasion}, {size}, conversation {each.session[:8]}")
-        print(
-            indented(
-                each.text or f"{' '.join(each.ids)} (the text went when something was forgotten)"
-            )
-        )
+        erased = f"{' '.join(each.ids)} (the text went when something was forgotten)"
+        print(indented(each.text or erased))
     total = counted(sum(each.chars for each in own), "character")
     print(
         f"\n{counted(len(own), 'injection')} on record, {total} in all."

@@ -144,9 +144,8 @@ class Metered(Generic[_Provider]):
     def _safe(self, message: str) -> str:
         """Services quote the key that they refuse."""
         key = self._key()
-        return " ".join(scrub(message.replace(key, REDACTED) if key else message).split())[
-            :_ERROR_CHARS
-        ]
+        scrubbed = scrub(message.replace(key, REDACTED) if key else message)
+        return " ".join(scrubbed.split())[:_ERROR_CHARS]
 
 
 class MeteredLLM(Metered[LLM]):

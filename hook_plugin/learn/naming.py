@@ -40,9 +40,9 @@ def name_for(texts: Sequence[str]) -> str:
                 scores[name] = max(score, scores.get(name, 0))
     name = max(scores, key=scores.__getitem__, default=" ".join(texts[0].split()[:_NAME_WORDS]))
     first = name.partition(" ")[0]
-    return (name[0].upper() + name[1:] if first.isalpha() and first.islower() else name)[
-        :_NAME_CHARS
-    ]
+    if first.isalpha() and first.islower():
+        name = name[0].upper() + name[1:]
+    return name[:_NAME_CHARS]
 
 
 def _parts_of(run: Sequence[str]) -> Iterator[str]:

@@ -12,7 +12,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 
@@ -28,6 +28,7 @@ from hook_plugin.records import (
     Turn,
     TurnKind,
     content_id,
+    iso_time,
 )
 from hook_plugin.sources.scrub import printable
 from hook_plugin.sources.steps import step_of, utc_time
@@ -109,8 +110,7 @@ class Reading:
         self._drafts: list[Draft] = []
         self._drafted_chars = 0
         self._cursor = Cursor()
-        modified = datetime.fromtimestamp(transcript.path.stat().st_mtime, UTC)
-        self._fallback_time = utc_time(modified.isoformat()) or ""
+        self._fallback_time = iso_time(transcript.path.stat().st_mtime)
 
     @property
     def destinations(self) -> set[Project]:

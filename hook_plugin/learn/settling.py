@@ -19,7 +19,7 @@ class Settling:
         self._stores = stores
         self._store = stores.of(project)
         self.links = Links()
-        self._shared_links = Links()
+        self._global_links = Links()
         self._affected: dict[str, None] = {}
 
     def drafts(self, passage_id: str) -> list[Statement]:
@@ -50,7 +50,7 @@ class Settling:
         self.links = links_of(self._store, claims[False], [each for each, _ in new], judge)
         if claims[True]:
             self._stores.registry.mark_unsettled(EVERYWHERE)
-            self._shared_links = links_of(self._stores.of(EVERYWHERE), claims[True], [], judge)
+            self._global_links = links_of(self._stores.of(EVERYWHERE), claims[True], [], judge)
 
     def include(self, *passage_ids: str) -> None:
         self._affected |= dict.fromkeys(passage_ids)
@@ -73,7 +73,7 @@ class Settling:
                     local = [said for said in own if not said.everywhere]
                     self._store.evidence.set(passage_id, *origin, local)
                     self._store.supersession.reconsider_completions(passage_id)
-            self._share(statements)
+            self._save_global(statements)
 
     def _statements(self, passage_id: str) -> list[Statement]:
         drafts = self.drafts(passage_id)
@@ -82,8 +82,8 @@ class Settling:
             return merged(drafts, Extraction.from_json(stored), touched)
         return drafts
 
-    def _share(self, statements: dict[str, list[Statement]]) -> None:
-        """This commits first. A crash before the project's own commit only repeats it."""
+    def _save_global(self, statements: dict[str, list[Statement]]) -> None:
+        """Rules for all projects commit first. A crash before the project's commit repeats them."""
         shared = {key: [said for said in own if said.everywhere] for key, own in statements.items()}
         is_needed = any(shared.values()) or self._stores.exists(EVERYWHERE)
         if not shared or not is_needed or self._store.project == EVERYWHERE:
@@ -92,7 +92,7 @@ class Settling:
         if any(shared.values()) or any(map(everywhere.cells.in_passage, shared)):
             self._stores.registry.mark_unsettled(EVERYWHERE)
         with everywhere.transaction():
-            self._shared_links.save(everywhere)
+            self._global_links.save(everywhere)
             for passage_id, own in shared.items():
                 if origin := self._store.passages.origin(passage_id):
                     everywhere.evidence.set(passage_id, *origin, own)

@@ -6,7 +6,7 @@ from hook_plugin.errors import HookmemError
 from hook_plugin.memory.facade import Explanation
 from hook_plugin.memory.notebook import Note, NoteLines
 from hook_plugin.recall.brief import SAID_BY
-from hook_plugin.records import EVERYWHERE, SHORT_ID_LENGTH, Cell, Item, Status, Topic
+from hook_plugin.records import EVERYWHERE, SHORT_ID_LENGTH, Cell, Item, Origin, Status, Topic
 
 SNIPPET_CHARS = 700
 # Claude Code warns at 10,000 tokens and refuses 25,000, which CJK text reaches soonest.
@@ -81,7 +81,7 @@ def _entry(item: Item) -> str:
     if isinstance(item, Topic):
         what = f"summary of the topic {item.topic}"
     elif isinstance(item, Cell):
-        is_written = item.source.kind in ("file", "commit")
+        is_written = item.source.kind in (Origin.FILE, Origin.COMMIT)
         what = item.type if is_written else f"{item.type}, {SAID_BY[item.said_by]}"
     labels = [f"[{item.short_id}] {item.said_at[:10]}", what, _source(item), _warning(item)]
     if item.unmerged:
@@ -95,11 +95,9 @@ def _source(item: Item) -> str:
     source = item.source
     if source.lines:
         return f"file {source.path}, lines {source.lines[0]}-{source.lines[1]}"
-    return (
-        f"commit {(source.commit or '')[:SHORT_ID_LENGTH]}"
-        if source.kind == "commit"
-        else source.kind
-    )
+    if source.kind == Origin.COMMIT:
+        return f"commit {(source.commit or '')[:SHORT_ID_LENGTH]}"
+    return source.kind
 
 
 def _warning(item: Item) -> str:

@@ -15,6 +15,7 @@ from hook_plugin.memory.workspace import Workspace
 from hook_plugin.records import Origin, Project
 from hook_plugin.store.registry import Registry
 
+# More unjudged chunks than this are a backlog, which is left to the daemon.
 _FEW = 16
 _SECONDS_FOR_NOTES = 2
 _SECONDS_FOR_CODE = 10

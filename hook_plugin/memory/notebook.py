@@ -52,10 +52,10 @@ class NoteLines:
 class Notebook:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._own, self._shared = workspace.shelves()
+        self._own, self._global = workspace.shelves()
 
     def write(self, content: str, name: str | None, everywhere: bool) -> Note:
-        shelf = self._shared if everywhere else self._own
+        shelf = self._global if everywhere else self._own
         path = own_note(shelf, name or time.strftime("%Y-%m-%d"))
         if len(content) > MAX_NOTE_BYTES:
             raise HookmemError(_too_large(path))
@@ -75,7 +75,7 @@ class Notebook:
     def read(self, name: str, first: int, count: int, everywhere: bool) -> NoteLines:
         if first < 1 or count < 0:
             raise HookmemError("Lines are counted from 1, and a count cannot be negative.")
-        shelf, note = self._find(name, [self._shared] if everywhere else [self._own, self._shared])
+        shelf, note = self._find(name, [self._global] if everywhere else [self._own, self._global])
         path = note.path
         try:
             text = servable_text(note, Tombstones.load(self._workspace.home).of(shelf.project))

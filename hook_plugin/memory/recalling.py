@@ -124,10 +124,7 @@ def _given_to(workspace: Workspace, listener: Listener) -> Iterator[Given]:
 
 
 def _known(workspace: Workspace, listener: Listener, given: Given) -> Known:
-    @cache
-    def instructions() -> str:
-        return workspace.memory_file().instructions()
-
+    instructions = cache(lambda: workspace.memory_file().instructions())
     if listener.agent:
         return Known(given.marks, instructions=instructions)
     transcript = listener.transcript and str(real_path(listener.transcript))

@@ -1,1 +1,1 @@
-"""All SQL: a database per project, and a registry of projects and transcripts."""
+"""All SQL: a database per project and a registry. Also the few records kept in plain files."""

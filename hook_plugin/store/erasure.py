@@ -44,7 +44,7 @@ class Erasure:
         fingerprint = self._store.value("SELECT fingerprint FROM passages WHERE id = ?", passage_id)
         return [passage_id, *filter(None, [fingerprint])]
 
-    def what_was_made_of(self, passage_id: str) -> str:
+    def _learned_from(self, passage_id: str) -> str:
         """Words of the exchange before it may stand here too, and statements that made no cell."""
         atoms = self._store.column(
             "SELECT atom FROM passages, json_tree(json_array(json(findings), json(extraction)))"
@@ -54,7 +54,7 @@ class Erasure:
         return "\n".join(atoms)
 
     def all_words_of(self, passage: Passage) -> str:
-        return f"{passage.text}\n{self.what_was_made_of(passage.id)}"
+        return f"{passage.text}\n{self._learned_from(passage.id)}"
 
     def is_sealed(self, passage_id: str) -> bool:
         return bool(self._store.value("SELECT sealed FROM passages WHERE id = ?", passage_id))
@@ -108,11 +108,8 @@ class Erasure:
         self.dissolve([topic_id for topic_id, text in topics if holds_it(text)])
         # A plan that waits for approval is part of a reader's state.
         for number, state in store.run("SELECT number, cursor -> 'reader_state' FROM transcripts"):
-            if holds_it(
-                " ".join(
-                    store.column("SELECT atom || '' FROM json_tree(?) WHERE atom NOT NULL", state)
-                )
-            ):
+            atoms = store.column("SELECT atom || '' FROM json_tree(?) WHERE atom NOT NULL", state)
+            if holds_it(" ".join(atoms)):
                 store.run(
                     "UPDATE transcripts SET cursor = json_remove(cursor, '$.reader_state.plan')"
                     " WHERE number = ?",

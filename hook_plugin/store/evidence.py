@@ -191,15 +191,11 @@ class Evidence:
         last = self._db.value(
             "SELECT max(made_at) FROM changes JOIN evidence ON id = evidence WHERE cell = ?", number
         )
+        made_at = moment_after(self._supersession.safe_until(number), last or "")
         self._db.run(
             "INSERT INTO changes (evidence, made_at, field, value)"
             " SELECT id, ?, ?, ? FROM evidence WHERE cell = ?",
-            *(
-                moment_after(self._supersession.safe_until(number), last or ""),
-                field,
-                value,
-                number,
-            ),
+            *(made_at, field, value, number),
         )
         if number:
             self._derive(number)

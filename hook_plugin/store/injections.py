@@ -95,10 +95,8 @@ def _rewrite(stream: BinaryIO, entries: Sequence[Injection]) -> None:
 
 
 def _line(injection: Injection) -> bytes:
-    return (
-        json.dumps({name: getattr(injection, name) for name in injection.__slots__}).encode()
-        + b"\n"
-    )
+    fields = {name: getattr(injection, name) for name in injection.__slots__}
+    return f"{json.dumps(fields)}\n".encode()
 
 
 def _parsed(content: bytes) -> list[Injection]:

@@ -55,7 +55,11 @@ class Registry(Database):
         return [Project(*row) for row in self.run(sql, setup)]
 
     def mark_unsettled(self, project: Project) -> None:
-        """It has something to learn. From now on it is among `projects`."""
+        """It has something to learn, and is among `projects` from now on.
+
+        Call before a write, in case of a crash. Without the learning lock, call after it too, in
+        case a learner found nothing to do meanwhile.
+        """
         self.mark_settled(project, "")
 
     def mark_settled(self, project: Project, setup: str) -> None:

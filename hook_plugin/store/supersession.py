@@ -22,8 +22,8 @@ _RIVALS = (
 _RETIREMENTS = (
     "SELECT made_at, coalesce(cells.id, iif(value IN withdrawn_evidence, '', value)), unmerged"
     " FROM evidence AS ours JOIN changes ON ours.id = evidence"
-    " LEFT JOIN evidence AS theirs ON theirs.id = value LEFT"
-    " JOIN cells ON cells.number = theirs.cell"
+    " LEFT JOIN evidence AS theirs ON theirs.id = value"
+    " LEFT JOIN cells ON cells.number = theirs.cell"
     " WHERE ours.cell = ?1 AND field = 'retired' AND made_at > ?2"
 )
 _COMPLETIONS = (
@@ -89,8 +89,8 @@ class Supersession:
             "  (SELECT cell FROM evidence WHERE id = item.value OR passage = item.value)"
             " AND (id IN (SELECT one FROM conflicts) OR id IN (SELECT evidence FROM completions)"
             "  OR id IN (SELECT evidence FROM changes) OR corrects"
-            "  OR cell IN (SELECT cell FROM anchors) OR passage IN (SELECT reverted"
-            " FROM reverts)))",
+            "  OR cell IN (SELECT cell FROM anchors)"
+            "  OR passage IN (SELECT reverted FROM reverts)))",
             json.dumps(list(item_ids)),
         )
 

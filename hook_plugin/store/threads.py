@@ -19,14 +19,13 @@ SKIPPED = Link("", "")
 
 def lose_track_of(database: Database, project_id: str) -> dict[str, bool]:
     """Each transcript that began here, and whether it went on in that project and starts anew."""
-    visited = database.column(
+    restarted = database.column(
         "UPDATE transcripts SET cursor = '{}'"
         " WHERE number IN (SELECT transcript FROM thread WHERE project = ?) RETURNING path",
         project_id,
     )
-    return dict.fromkeys(database.column("SELECT path FROM transcripts"), False) | dict.fromkeys(
-        visited, True
-    )
+    visited = set(restarted)
+    return {path: path in visited for path in database.column("SELECT path FROM transcripts")}
 
 
 class Thread:

@@ -83,7 +83,6 @@ class Indexer:
 
     @contextmanager
     def _transaction(self, leaves_work: bool) -> Iterator[None]:
-        """Marked before, in case of a crash, and after, in case a learner concluded meanwhile."""
         if leaves_work:
             self._registry.mark_unsettled(self._store.project)
         with self._store.transaction():

@@ -159,9 +159,8 @@ class Plan:
 
     def rest_of(self, passage: Passage, words: set[str]) -> tuple[Step, ...]:
         def goes(sentence: str) -> bool:
-            return not words.isdisjoint(gist_of(sentence).words) or self.wording.is_in_sentence(
-                sentence
-            )
+            shares_a_word = not words.isdisjoint(gist_of(sentence).words)
+            return shares_a_word or self.wording.is_in_sentence(sentence)
 
         def rest(step: Step) -> Step:
             names_it = not words.isdisjoint(content_words(Path(step.path).stem))
@@ -192,7 +191,7 @@ class Plan:
                 for passage_id in filter(None, (passage.id, proposal)):
                     self.part(home).trimmed.setdefault(passage_id, set()).update(words)
 
-    def add_passage(self, store: Store, passage: Passage, shared: Store | None) -> None:
+    def add_passage(self, store: Store, passage: Passage, everywhere: Store | None) -> None:
         """With all that was learned from it alone."""
         if passage.source.path and passage.source.lines:
             self.part(store).cut(
@@ -200,7 +199,7 @@ class Plan:
             )
         else:
             self.part(store).erased[passage.id] = passage
-        for holder in filter(None, (store, shared)):
+        for holder in filter(None, (store, everywhere)):
             for said in holder.evidence.in_passage(passage.id):
                 self.part(holder).evidence[said.id] = said
 
