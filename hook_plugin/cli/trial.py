@@ -29,7 +29,10 @@ def try_it(path: Annotated[Path | None, typer.Argument()] = None) -> None:
 
     if path:
         if not _demonstrate(history.transcripts_under([path]), tilde(path)):
-            raise HookmemError(f"{path} holds no Claude Code conversation to learn from.")
+            raise HookmemError(
+                f"{path} holds no Claude Code conversation to learn from. Name a .jsonl transcript "
+                "or a folder of them, or leave the path out."
+            )
     else:
         everything = history.history_of(claude_folder())
         spoken = history.by_project(everything[: _RECENT_CONVERSATIONS * 5]).values()

@@ -64,7 +64,10 @@ class Notebook:
         try:
             _append(path, text)
         except (NoteError, OSError) as error:
-            raise HookmemError(f"Nothing was written to {path}: {reason_of(error)}.") from None
+            raise HookmemError(
+                f"Nothing was written to {path}: {reason_of(error)}. Put that right, or write to "
+                "another note."
+            ) from None
         home = self._workspace.home
         scan_to_the_end(home, self._workspace.registry, shelf, [path])
         follow_up(home, shelf.project, [str(path)])

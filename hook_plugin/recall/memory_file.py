@@ -272,7 +272,10 @@ def _read(path: Path) -> TextFile:
             f"Keep one {section.START} followed by one {section.END}, or delete them all."
         ) from None
     except OSError as error:
-        raise HookmemError(f"{path} cannot be read ({error.strerror}).") from error
+        raise HookmemError(
+            f"{path} cannot be read ({error.strerror}). Make it a readable file, or choose another "
+            "with `hookmem config set memory_file`."
+        ) from error
     if len(body) > _MAX_SECTION_CHARS or section.lines_in(body) > MAX_SECTION_LINES:
         raise HookmemError(
             f"{path} was left as it is, because its hookmem section is over {MAX_SECTION_LINES} "

@@ -53,7 +53,10 @@ def for_items(workspace: Workspace, item_ids: list[str]) -> Plan:
 def for_words(workspace: Workspace, words: str) -> Plan:
     """Every cell and passage that holds them all. Meaning is too loose a guide for erasing."""
     if not content_words(words):
-        raise HookmemError(f"{words!r} has no word that would tell one memory from another.")
+        raise HookmemError(
+            f"{words!r} has no word that would tell one memory from another, so nothing was "
+            "erased. Give rarer words, or an id."
+        )
     plan = _new_plan(workspace)
     plan.wording.add_words(words)
     workspace.store_to_write(workspace.place.project)
