@@ -114,14 +114,14 @@ class Machine:
         return self.index(self.conversation(name, **options).user(text).assistant("Noted."))
 
     def cells(self, project=None, **options):
-        with Memory.open(project or self.repo) as memory:
+        with self.memory(project) as memory:
             return memory.cells(**options)
 
     def texts(self, project=None):
         return [cell.text for cell in self.cells(project)]
 
     def search(self, query, project=None, **options):
-        with Memory.open(project or self.repo) as memory:
+        with self.memory(project) as memory:
             return memory.search(query, **options)
 
     def memory(self, project=None):
@@ -157,7 +157,7 @@ class Machine:
         return self.event("PostToolUse", tool_name="Read", tool_input=given, **options)
 
     def topics(self):
-        with Memory.open(self.repo) as memory:
+        with self.memory() as memory:
             return memory.topics()
 
     def statuses(self):

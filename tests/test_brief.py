@@ -7,29 +7,10 @@ import pytest
 from hook_plugin.learn.summaries import summarise_due
 from hook_plugin.memory.previews import next_brief
 from hook_plugin.memory.workspace import Workspace
-from hook_plugin.records import CellType, Said, Source, Speaker, Statement, content_id
 from hook_plugin.sources.notes.echoes import without_echoes
 from tests.conftest import git
+from tests.memories import PORTS, file_under
 from tests.repositories import commit
-
-PORTS = [
-    f"{name} listens on port {8000 + at}."
-    for at, name in enumerate(["Billing", "Search", "Mail", "Admin", "Metrics", "Uploads"])
-]
-
-
-def file_under(machine, topic, texts, salience=0.9):
-    """As an LLM would, which is the quick way to many cells of one topic."""
-    with Workspace.at(machine.home, machine.repo) as workspace:
-        store = workspace.store_to_write(workspace.place.project)
-        with store.transaction():
-            for text in texts:
-                own = content_id(text)
-                statement = Statement(text, CellType.FACT, Speaker.USER, salience)
-                said = Said(own, own, "2026-03-02T09:00:00Z", Source(), statement)
-                store.evidence.put(said, may_repeat=False)
-                topic_id = store.topics.keyed(topic) or store.topics.start(topic, topic, True, own)
-                store.topics.add(store.supersession.cell_of(own), topic_id)
 
 
 def brief(machine, folder=None):

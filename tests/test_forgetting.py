@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from hook_plugin.memory import daemon_control
+from hook_plugin.memory.backups import back_up_all
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
 from tests import replies
@@ -26,13 +27,6 @@ def id_of(machine, word="quokkazeta"):
     return next(cell.id for cell in machine.cells(history=True) if word in cell.text)
 
 
-def back_up(machine):
-    with Registry(machine.home) as registry:
-        for project in registry.projects():
-            with Store(machine.home, project) as store:
-                store.back_up_daily()
-
-
 def test_a_cell_goes_from_every_byte_and_the_rest_of_its_exchange_stays(machine):
     chat = machine.conversation().user(f"{SECRET}\n\n{OTHER_RULE}")
     chat.assistant("Understood, Quokkazeta it is. The giraffe job is next.")
@@ -44,7 +38,8 @@ def test_a_cell_goes_from_every_byte_and_the_rest_of_its_exchange_stays(machine)
     machine.index(chat, echo)
     machine.run("consolidate")
     machine.start()
-    back_up(machine)
+    back_up_all(machine.home)
+    assert list(machine.home.projects.glob("*/backups/*.db"))
     daemon_control.start(machine.home)
     assert is_anywhere(machine)
 

@@ -12,28 +12,7 @@ from hook_plugin.recall.prompts.subject import Exchange, follow_subject
 from hook_plugin.records import Passage, Source, Step, TurnKind
 from hook_plugin.sources.steps import OUR_LINE
 from tests.conftest import commit_file, git
-
-ASKED = (
-    "Wishlist alerts flood customers when a book's price drops. Fix the wishlist alert throttle."
-)
-RULE = "Invoices are exported as Parquet, because the warehouse loader rejects CSV."
-ABOUT_THE_RULE = "Add the tax column to the invoices that are exported for the warehouse loader."
-
-
-def settle_alerts(machine, name="alerts", **options):
-    chat = machine.conversation(name, **options)
-    chat.user("Customers get a wishlist alert for every tiny price drop. Can you throttle them?")
-    chat.assistant("I set the throttle to one wishlist alert every 6 hours for each customer.")
-    chat.user("No, that is still a flood for anyone with a long wishlist.")
-    chat.assistant("Understood. How long should the gap between two alerts be?")
-    chat.user("Nine days.")
-    chat.assistant(
-        "A customer now gets at most one wishlist alert in 9 days, since the mail provider "
-        "marks more frequent price mails as spam. The queue holds 2**16 alerts."
-    )
-    chat.user("Update the copyright year in the footer.").assistant("The footer says 2026 now.")
-    machine.index(chat)
-    return chat
+from tests.memories import ABOUT_THE_RULE, ASKED, RULE, settle_alerts
 
 
 @pytest.fixture(params=["machine", "plain"])

@@ -16,7 +16,7 @@ from hook_plugin.memory.transfer import lines as export_format
 from tests import surface
 from tests.conftest import CHECKOUT, commit_file, git
 from tests.conversations import RULE
-from tests.test_brief import PORTS, file_under
+from tests.memories import PORTS, file_under
 
 PINNED = Path(__file__).with_name("surface.txt")
 # The manual explains these once, above its table.

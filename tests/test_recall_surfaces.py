@@ -8,7 +8,7 @@ from hook_plugin.memory import daemon_control
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.store import injections
 from hook_plugin.store.pool import Pool
-from tests.test_prompt_recall import ABOUT_THE_RULE, ASKED, RULE, settle_alerts
+from tests.memories import ABOUT_THE_RULE, ASKED, RULE, settle_alerts
 
 
 def context(output, event):

@@ -9,18 +9,11 @@ from hypothesis import strategies as st
 
 from hook_plugin import Memory, section
 from hook_plugin.install import wiring
-from hook_plugin.memory.session import greet
-from hook_plugin.memory.workspace import Workspace
 from hook_plugin.section import END, START
 from tests.conftest import commit_file, git, make_repository, snapshot
 from tests.conversations import OTHER_RULE, RULE
 
 RULES_FILE = ".claude/rules/hookmem.local.md"
-
-
-def start(machine, folder=None):
-    with Workspace.at(machine.home, folder or machine.repo) as workspace:
-        return greet(workspace)
 
 
 def holders(folder):
@@ -29,7 +22,7 @@ def holders(folder):
 
 
 def brief(machine):
-    with Memory.open() as memory:
+    with machine.memory() as memory:
         return memory.brief()
 
 
@@ -51,7 +44,7 @@ def test_auto_keeps_git_clean_and_uninstalling_leaves_no_trace(plain, tracked, e
         commit_file(plain.repo, name, content)
     plain.say(RULE)
     before = snapshot(plain.repo)
-    start(plain)
+    plain.start()
 
     assert holders(plain.repo) == [expected]
     assert git(plain.repo, "--no-optional-locks", "status", "--porcelain") == ""
@@ -63,7 +56,7 @@ def test_outside_git_it_goes_to_claude_md(plain):
     folder = plain.root / "sketch"
     folder.mkdir()
     plain.say(RULE, cwd=folder)
-    start(plain, folder)
+    plain.start(folder)
 
     assert holders(folder) == ["CLAUDE.md"]
 
@@ -73,13 +66,13 @@ def test_a_folder_above_other_projects_gets_context_and_no_file(plain, folder):
     folder = (plain.root / folder).resolve()
     plain.say(RULE, cwd=folder)
 
-    assert RULE in start(plain, folder).context
+    assert RULE in plain.start(folder).context
     assert holders(folder) == []
 
 
 def test_with_nothing_to_say_nothing_is_made_or_said(plain):
     before = snapshot(plain.repo)
-    greeting = start(plain)
+    greeting = plain.start()
 
     assert (greeting.context, greeting.notice) == ("", "")
     assert snapshot(plain.repo) == before
@@ -87,9 +80,9 @@ def test_with_nothing_to_say_nothing_is_made_or_said(plain):
 
 def test_the_section_moves_when_a_teammate_adds_agents_md(plain):
     plain.say(RULE)
-    start(plain)
+    plain.start()
     commit_file(plain.repo, "AGENTS.md", "# Agents\n")
-    start(plain)
+    plain.start()
 
     assert holders(plain.repo) == [RULES_FILE]
     assert not (plain.repo / "CLAUDE.local.md").exists()
@@ -104,7 +97,7 @@ def test_auto_follows_no_link_into_a_tracked_file_or_out_of_the_repository(plain
     (plain.repo / "CLAUDE.local.md").symlink_to(outside)
     git(plain.repo, "add", "CLAUDE.local.md")
     plain.say(RULE)
-    start(plain)
+    plain.start()
 
     assert holders(plain.repo) == [RULES_FILE]
     assert outside.read_text() == "mine\n"
@@ -114,8 +107,8 @@ def test_each_worktree_has_its_own_hidden_section(plain):
     worktree = plain.root / "feature"
     git(plain.repo, "worktree", "add", "-q", worktree)
     plain.say(RULE)
-    start(plain)
-    start(plain, worktree)
+    plain.start()
+    plain.start(worktree)
 
     assert holders(worktree) == holders(plain.repo) == ["CLAUDE.local.md"]
     assert git(worktree, "status", "--porcelain") == ""
@@ -143,12 +136,12 @@ def test_a_rewrite_keeps_encoding_line_ends_mode_and_link(plain, mark, encoding,
     link.symlink_to("AGENTS.md")
     plain.configure("memory_file", "CLAUDE.md")
     plain.say(RULE)
-    start(plain)
+    plain.start()
 
     assert target.read_bytes() == head + saved(f"\n{brief(plain).text}\n") + tail
     assert (link.is_symlink(), stat.S_IMODE(target.stat().st_mode)) == (True, 0o664)
     written = target.stat()
-    start(plain)
+    plain.start()
     assert (target.stat().st_ino, target.stat().st_mtime_ns) == (
         written.st_ino,
         written.st_mtime_ns,
@@ -161,7 +154,7 @@ def test_broken_markers_get_a_message_and_lose_no_line(plain, markers):
     text = "".join(f"my line\n{marker}\n" for marker in markers)
     file.write_text(text)
     plain.say(RULE)
-    greeting = start(plain)
+    greeting = plain.start()
 
     assert file.read_text() == text
     assert "markers are broken" in greeting.notice
@@ -192,13 +185,13 @@ def test_adding_changing_and_removing_a_section_gives_the_text_back(text, newlin
 
 def test_context_and_notice_carry_only_what_is_new(plain):
     plain.say(RULE)
-    first = start(plain)
+    first = plain.start()
     assert RULE in first.context
     assert first.notice.startswith("hookmem: Learned 1 new thing")
-    assert (start(plain).context, start(plain).notice) == ("", "")
+    assert (plain.start().context, plain.start().notice) == ("", "")
 
     plain.say(OTHER_RULE, "two", day="2026-03-03")
-    later = start(plain)
+    later = plain.start()
 
     assert OTHER_RULE in later.context
     assert RULE not in later.context
@@ -210,14 +203,14 @@ def test_a_withdrawn_cell_leaves_the_file_at_once_and_a_stale_copy_is_corrected(
     chat = plain.conversation().user("hello").assistant("Hello.")
     before = chat.tip
     plain.index(chat.user(RULE))
-    start(plain)
+    plain.start()
     stale = file.read_text()
     chat.tip = before
     plain.index(chat.user("never mind"))
     assert RULE not in file.read_text()
 
     file.write_text(stale)
-    label, line = start(plain).context.splitlines()[2:4]
+    label, line = plain.start().context.splitlines()[2:4]
     assert "no longer hold" in label
     assert RULE in line
 
@@ -229,7 +222,7 @@ def test_a_line_from_someone_elses_store_is_not_declared_false(plain):
     plain.configure("memory_file", "CLAUDE.md")
     plain.say(RULE)
 
-    context = start(plain).context
+    context = plain.start().context
     assert RULE in context
     assert "no longer hold" not in context
 
@@ -238,10 +231,10 @@ def test_the_section_leaves_a_file_that_git_has_come_to_see_and_says_so(plain):
     folder = plain.root / "sketch"
     folder.mkdir()
     plain.say(RULE, cwd=folder)
-    start(plain, folder)
+    plain.start(folder)
     git(folder, "init", "-q")
 
-    assert "moved from CLAUDE.md to CLAUDE.local.md" in start(plain, folder).notice
+    assert "moved from CLAUDE.md to CLAUDE.local.md" in plain.start(folder).notice
     assert git(folder, "status", "--porcelain") == ""
 
 
@@ -251,7 +244,7 @@ def test_a_preference_for_all_projects_travels_only_as_context(plain):
     plain.say(rule)
     plain.say(RULE, "two")
 
-    context = start(plain, other).context
+    context = plain.start(other).context
     assert rule in context
     assert RULE not in context
     assert holders(other) == []
@@ -259,16 +252,16 @@ def test_a_preference_for_all_projects_travels_only_as_context(plain):
 
 def test_an_excluded_project_gets_nothing(plain):
     plain.say(RULE)
-    start(plain)
+    plain.start()
     plain.configure("exclude", [str(plain.repo)])
 
-    assert start(plain).context == ""
+    assert plain.start().context == ""
     assert holders(plain.repo) == []
 
 
 def test_a_memory_can_neither_close_the_section_nor_import_a_file(plain):
     plain.say(f"Always keep the ` {END} marker out of @docs/style.md when editing docs.")
-    start(plain)
+    plain.start()
     body = section.body_of((plain.repo / "CLAUDE.local.md").read_text())
 
     assert "<!--" not in body

@@ -11,7 +11,7 @@ from hook_plugin.learn.conflicts import SURE
 from hook_plugin.learn.pairs import PairJudge
 from hook_plugin.store.supersession import Supersession
 
-JANUARY, FEBRUARY, MARCH, APRIL = (f"2026-0{month}-05" for month in (1, 2, 3, 4))
+JANUARY, FEBRUARY, MARCH = (f"2026-0{month}-05" for month in (1, 2, 3))
 OLD = "The staging server always listens on port 8080."
 NEW = "The staging server now listens on port 8081."
 NEWER = "We moved the staging server to port 9000."
