@@ -15,6 +15,7 @@ from hook_plugin.memory.catching_up import read_changed_notes
 from hook_plugin.memory.recalling import Listener
 from hook_plugin.memory.session import Greeting, greet
 from hook_plugin.memory.workspace import Workspace
+from hook_plugin.records import Meaning
 from hook_plugin.sources.long_json import bounded
 from hook_plugin.store.pool import Pool
 
@@ -93,7 +94,7 @@ def _prompt(event: Event) -> Greeting:
     """What is wrong is told at SessionStart, and not again at each prompt."""
     with suppress(HookmemError, OSError), event.workspace(event.cwd) as workspace:
 
-        def meaning_of(text: str) -> tuple[str, bytes] | None:
+        def meaning_of(text: str) -> Meaning | None:
             if not event.in_daemon:
                 return None
             from hook_plugin.memory.meaning import meaning_at_hand

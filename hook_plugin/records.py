@@ -10,6 +10,9 @@ SHORT_ID_LENGTH = 7
 # What Claude Code records as the branch where there is none.
 DETACHED = "HEAD"
 
+# A text as a model has it: the key of that model, and the vector.
+Meaning = tuple[str, bytes]
+
 
 class TurnKind(StrEnum):
     PROMPT = "prompt"  # typed by the person; starts an exchange

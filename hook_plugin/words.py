@@ -1,7 +1,7 @@
 """Words: how text is split for the index and for queries, and when two texts say the same."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -71,6 +71,11 @@ def content_words(text: str) -> set[str]:
     return {stem(word) for word in split_words(text.lower()) if word not in STOP_WORDS}
 
 
+def overlap(words: Set[str], others: Set[str]) -> float:
+    """The share of the smaller set that the other has too."""
+    return len(words & others) / max(1, min(len(words), len(others)))
+
+
 def is_same_wording(one: str, other: str) -> bool:
     """Apart from case, spacing and the full stop."""
     return one.casefold().rstrip(". ").split() == other.casefold().rstrip(". ").split()
@@ -133,6 +138,12 @@ def gist_of(text: str) -> Gist:
                 negated.add(word)
             words[word] = None
     return Gist(tuple(words), frozenset(negated), frozenset(clause_ends))
+
+
+def states(gist: Gist, statement: str, share: float = 0.5) -> bool:
+    """Whether a text with this gist has at least this share of the statement's words."""
+    words = set(gist_of(statement).words)
+    return len(words.intersection(gist.words)) >= share * len(words)
 
 
 def _camel_case_names(text: str) -> Iterator[str]:

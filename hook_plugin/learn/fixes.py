@@ -8,7 +8,7 @@ from hook_plugin.learn.classifier import Judge, Verdict
 from hook_plugin.learn.markdown import reply_sentences
 from hook_plugin.records import CellType, Speaker, Statement, Step, TurnKind
 from hook_plugin.sources import wording
-from hook_plugin.words import gist_of
+from hook_plugin.words import gist_of, overlap
 
 _IS_CAUSE = 0.7
 # A closing summary lists much that sounds like a cause, and no edit follows to vouch for it.
@@ -175,8 +175,7 @@ def _answers(remedy: Remark, cause: Remark) -> bool:
 
 
 def _overlap(one: str, other: str) -> float:
-    ours, theirs = set(gist_of(one).words), set(gist_of(other).words)
-    return len(ours & theirs) / max(1, min(len(ours), len(theirs)))
+    return overlap(set(gist_of(one).words), set(gist_of(other).words))
 
 
 def _lowered(sentence: str) -> str:

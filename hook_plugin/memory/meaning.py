@@ -9,6 +9,7 @@ from hook_plugin.home import Home
 from hook_plugin.learn.hosted import HostedModel
 from hook_plugin.providers.embedder import DEFAULT_MODEL, Model
 from hook_plugin.recall.prompts.lexicon import is_foreign
+from hook_plugin.records import Meaning
 from hook_plugin.store.registry import Registry
 
 _DAEMON_SECONDS = 5
@@ -21,10 +22,8 @@ def configured_model(home: Home, registry: Registry, config: Config) -> HostedMo
     return HostedModel.configured(registry, config) or Model.configured(home, config)
 
 
-def meaning_of(
-    query: str, home: Home, registry: Registry, config: Config
-) -> tuple[str, bytes] | None:
-    """The model's key and the vector. The daemon is asked first: it has the model, or the key."""
+def meaning_of(query: str, home: Home, registry: Registry, config: Config) -> Meaning | None:
+    """The daemon is asked first: it has the model, or the key."""
     model = configured_model(home, registry, config)
     if model is None or not query.strip() or (isinstance(model, Model) and not model.present):
         return None
@@ -33,7 +32,7 @@ def meaning_of(
     return (model.key, vector) if vector else None
 
 
-def meaning_of_a_prompt(prompt: str, home: Home, config: Config) -> tuple[str, bytes] | None:
+def meaning_of_a_prompt(prompt: str, home: Home, config: Config) -> Meaning | None:
     """As the prompt hook has it, from the daemon if there is one."""
     model = Model.configured(home, config)
     vector = model and client.request(
@@ -42,7 +41,7 @@ def meaning_of_a_prompt(prompt: str, home: Home, config: Config) -> tuple[str, b
     return (model.key, vector) if model and vector else meaning_at_hand(prompt, home, config)
 
 
-def meaning_at_hand(prompt: str, home: Home, config: Config) -> tuple[str, bytes] | None:
+def meaning_at_hand(prompt: str, home: Home, config: Config) -> Meaning | None:
     """From the local model alone: no prompt is sent to a provider, and no hook waits for one."""
     with suppress(HookmemError):
         if (model := Model.configured(home, config)) and model.present:

@@ -15,13 +15,13 @@ from hook_plugin.recall.brief import cell_lines, is_a_summary
 from hook_plugin.recall.files import mark_of_file, recall_for_file
 from hook_plugin.recall.known import Known
 from hook_plugin.recall.recalled import Recall
-from hook_plugin.records import moment_after
+from hook_plugin.records import Meaning, moment_after
 from hook_plugin.store import injections
 from hook_plugin.store.given import COMPACTED, Given
 from hook_plugin.store.injections import Injection
 
-# Gives a text's model and vector, if there is a model at hand.
-MeaningOf = Callable[[str], tuple[str, bytes] | None]
+# Gives None if no model is at hand.
+MeaningOf = Callable[[str], Meaning | None]
 
 _SECONDS_FOR_CODE = 0.6
 _STARTED = "started"

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from hook_plugin.errors import HookmemError
 from hook_plugin.memory.corrections import Corrections, cell_text
-from hook_plugin.memory.summary_edits import REWORDS, as_edits_of_cells, overlap
+from hook_plugin.memory.summary_edits import REWORDS, as_edits_of_cells, likeness
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.recall.brief import defused
 from hook_plugin.recall.section_edits import Edits
@@ -32,8 +32,8 @@ def apply_edits(workspace: Workspace, edits: Edits) -> Iterator[str]:
     ]
     lines += [(None, text) for short_id, text in edits.reworded.items() if not current(short_id)]
     for text in edits.added:
-        nearest = max(missing, key=lambda cell: overlap(cell.text, text), default=None)
-        if nearest and overlap(nearest.text, text) >= REWORDS:
+        nearest = max(missing, key=lambda cell: likeness(cell.text, text), default=None)
+        if nearest and likeness(nearest.text, text) >= REWORDS:
             missing.remove(nearest)
             lines.append((nearest, text))
         else:

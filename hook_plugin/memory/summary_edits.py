@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from hook_plugin.recall.brief import defused
 from hook_plugin.recall.section_edits import SummaryEdit, sentence_sums
 from hook_plugin.records import Cell
-from hook_plugin.words import content_words
+from hook_plugin.words import content_words, overlap
 
 # The share of words that a new sentence must have in common with a missing one to be it.
 REWORDS = 0.5
@@ -30,16 +30,15 @@ def as_edits_of_cells(edit: SummaryEdit, cells: Sequence[Cell]) -> list[tuple[Ce
             continue
         rest = []
         for checksum, sentence in sentences.items():
-            nearest = max(new, key=lambda text: overlap(sentence, text), default="")
+            nearest = max(new, key=lambda text: likeness(sentence, text), default="")
             if checksum in edit.kept:
                 rest.append(sentence)
-            elif overlap(sentence, nearest) >= REWORDS:
+            elif likeness(sentence, nearest) >= REWORDS:
                 new.remove(nearest)
                 rest.append(nearest)
         changes.append((cell, " ".join(rest)))
     return changes + [(None, text) for text in new]
 
 
-def overlap(one: str, other: str) -> float:
-    words, other_words = content_words(one), content_words(other)
-    return len(words & other_words) / max(1, min(len(words), len(other_words)))
+def likeness(one: str, other: str) -> float:
+    return overlap(content_words(one), content_words(other))

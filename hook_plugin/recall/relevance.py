@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from hook_plugin.recall.periods import Period
 from hook_plugin.recall.query import phrases_of
-from hook_plugin.records import Item
+from hook_plugin.records import Item, Meaning
 from hook_plugin.store.searching import Position
 from hook_plugin.store.store import Store
 from hook_plugin.words import STOP_WORDS, stem, wordset
@@ -58,7 +58,7 @@ class _Word:
 def matches(
     store: Store,
     phrases: Sequence[str],
-    meaning: tuple[str, bytes] | None,
+    meaning: Meaning | None,
     period: Period | None,
     reach: int,
 ) -> Iterator[Match]:

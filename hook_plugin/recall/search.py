@@ -13,9 +13,9 @@ from hook_plugin.recall.periods import period_in
 from hook_plugin.recall.query import phrases_of
 from hook_plugin.recall.relevance import matches
 from hook_plugin.recall.weights import freshness
-from hook_plugin.records import Cell, Item, Topic
+from hook_plugin.records import Cell, Item, Meaning, Topic
 from hook_plugin.store.store import Store
-from hook_plugin.words import Gist, gist_of, stem
+from hook_plugin.words import Gist, gist_of, states, stem
 
 EXCERPT_CHARS = 1200
 MIN_EXCERPT_CHARS = 100
@@ -29,8 +29,6 @@ _MIN_SHARE_FOR_A_SUMMARY = 0.55
 _NEAR_DUPLICATE = 0.9
 # Of what was learned on an unmerged branch, seen from another.
 _WEIGHT_ELSEWHERE = 0.6
-# The share of a cell's words that an excerpt must hold to count as saying it.
-_STATES = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +38,7 @@ class Query:
     source: str = "all"
     summary_only: bool = False
     history: bool = False
-    # The model's key and the text's vector, when there is a model.
-    meaning: tuple[str, bytes] | None = None
+    meaning: Meaning | None = None
     max_chars: int = EXCERPT_CHARS
 
     def admits(self, item: Item) -> bool:
@@ -162,11 +159,6 @@ def _with_what_is_newer(stores: Sequence[Store], hits: Sequence[Hit]) -> Iterato
 def _importance(item: Item) -> float:
     weight = 0.85 + 0.15 * item.salience if isinstance(item, Cell) else 0.85
     return weight * (_WEIGHT_ELSEWHERE if item.elsewhere else 1)
-
-
-def states(gist: Gist, statement: str, share: float = _STATES) -> bool:
-    words = set(gist_of(statement).words)
-    return len(words.intersection(gist.words)) >= share * len(words)
 
 
 def _is_near_duplicate(gist: Gist, shown: Gist) -> bool:

@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from hook_plugin.records import CellType, Speaker, Statement
-from hook_plugin.words import content_words, gist_of, values_in
+from hook_plugin.words import content_words, gist_of, overlap, values_in
 
 # Of the shorter one's words, for a cell to stand in for a draft that would go anyway.
 _SAME_MATTER = 0.3
@@ -88,8 +88,7 @@ def likeness(one: Statement, other: Statement) -> float:
     values, other_values = values_in(one.text), values_in(other.text)
     if values and other_values and not values & other_values:
         return 0
-    words, other_words = content_words(one.text), content_words(other.text)
-    return len(words & other_words) / max(1, min(len(words), len(other_words)))
+    return overlap(content_words(one.text), content_words(other.text))
 
 
 def is_the_same_matter(one: Statement, other: Statement) -> bool:

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from hook_plugin.recall.known import Known
 from hook_plugin.recall.prompts.lexicon import announces_a_change, telling_roots
-from hook_plugin.recall.prompts.matching import Match, Meaning, grouped
+from hook_plugin.recall.prompts.matching import Match, grouped
 from hook_plugin.recall.prompts.terms import Term
-from hook_plugin.records import Item
+from hook_plugin.records import Item, Meaning
 
 _NEIGHBOURS = 16
 _MOST = 3

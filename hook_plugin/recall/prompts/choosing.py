@@ -17,11 +17,12 @@ from dataclasses import replace
 from hook_plugin.recall.known import Known
 from hook_plugin.recall.prompts.amending import amendments_to
 from hook_plugin.recall.prompts.asking import is_a_command, persons_part
-from hook_plugin.recall.prompts.matching import Match, Meaning, best_by_words, matches
+from hook_plugin.recall.prompts.matching import Match, best_by_words, matches
 from hook_plugin.recall.prompts.telling import Teller, Telling
 from hook_plugin.recall.prompts.terms import terms_of
 from hook_plugin.recall.prompts.weighing import FURTHEST_FROM_BEST, Choice, Scales
 from hook_plugin.recall.recalled import Line, Recall, size_of
+from hook_plugin.records import Meaning
 from hook_plugin.store.store import Store
 from hook_plugin.words import content_words
 

@@ -6,10 +6,8 @@ from itertools import accumulate
 
 from hook_plugin.recall.known import Known
 from hook_plugin.recall.prompts.terms import Term, held_by, weight_of
-from hook_plugin.records import Cell, Item, Origin
+from hook_plugin.records import Cell, Item, Meaning, Origin
 from hook_plugin.store.store import Store
-
-Meaning = tuple[str, bytes]
 
 _BY_WORDS = 20
 _BY_MEANING = 32

@@ -6,11 +6,10 @@ from datetime import datetime, timedelta
 
 from hook_plugin.recall.echoes import Outdated
 from hook_plugin.recall.prompts.sayings import Saying
-from hook_plugin.recall.search import states
 from hook_plugin.records import Cell
 from hook_plugin.sources.steps import utc_time
 from hook_plugin.store.store import Store
-from hook_plugin.words import gist_of
+from hook_plugin.words import gist_of, states
 
 # The share of a statement's words that a text must hold to be saying it.
 SAYS_IT = 0.7

@@ -15,10 +15,9 @@ from hook_plugin.recall.prompts.sifting import SAYS_IT, still_to_tell, without_e
 from hook_plugin.recall.prompts.subject import Exchange, follow_subject
 from hook_plugin.recall.prompts.terms import Term, held_by
 from hook_plugin.recall.recalled import Line, size_of
-from hook_plugin.recall.search import states
 from hook_plugin.records import Cell, Item, Origin, Passage, Status, TurnKind
 from hook_plugin.store.store import Store
-from hook_plugin.words import gist_of
+from hook_plugin.words import gist_of, states
 
 _BEFORE, _AFTER = 4, 10
 # What a line takes beside its words.
