@@ -13,7 +13,7 @@ from hook_plugin.home import Home, real_path
 from hook_plugin.memory import recalling
 from hook_plugin.memory.catching_up import read_changed_notes
 from hook_plugin.memory.recalling import Listener
-from hook_plugin.memory.session import Greeting, greet
+from hook_plugin.memory.session import HookOutput, greet
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.records import Meaning
 from hook_plugin.sources.long_json import bounded
@@ -74,7 +74,7 @@ def answer(name: str, home: str, payload: bytes, pool: Pool | None = None) -> by
     return json.dumps(output).encode() if output else b""
 
 
-def _session_start(event: Event) -> Greeting:
+def _session_start(event: Event) -> HookOutput:
     source = event.text("source") or "startup"
     greeting = None
     try:
@@ -86,11 +86,11 @@ def _session_start(event: Event) -> Greeting:
             context.append(greeting.context)
         client.enqueue(str(event.home.path), "sweep", cwd=event.cwd)
     except (HookmemError, OSError) as error:
-        return Greeting(greeting.context if greeting else "", f"hookmem is paused: {error}")
+        return HookOutput(greeting.context if greeting else "", f"hookmem is paused: {error}")
     return greeting
 
 
-def _prompt(event: Event) -> Greeting:
+def _prompt(event: Event) -> HookOutput:
     """What is wrong is told at SessionStart, and not again at each prompt."""
     with suppress(HookmemError, OSError), event.workspace(event.cwd) as workspace:
 
@@ -102,20 +102,20 @@ def _prompt(event: Event) -> Greeting:
             return meaning_at_hand(text, event.home, workspace.config)
 
         _catch_up(event, workspace)
-        return Greeting(
+        return HookOutput(
             recalling.on_prompt(workspace, event.listener, event.text("prompt"), meaning_of)
         )
-    return Greeting()
+    return HookOutput()
 
 
-def _file(event: Event) -> Greeting:
+def _file(event: Event) -> HookOutput:
     if path := event.text("tool_input", "file_path"):
         with suppress(HookmemError, OSError):
             file = real_path(Path(event.cwd, path))
             with event.workspace(recalling.folder_for(event.cwd, file)) as workspace:
                 _catch_up(event, workspace)
-                return Greeting(recalling.on_file(workspace, event.listener, file))
-    return Greeting()
+                return HookOutput(recalling.on_file(workspace, event.listener, file))
+    return HookOutput()
 
 
 def _catch_up(event: Event, workspace: Workspace) -> None:
@@ -124,7 +124,7 @@ def _catch_up(event: Event, workspace: Workspace) -> None:
         read_changed_notes(workspace, _SECONDS_FOR_NOTES)
 
 
-_HANDLERS: dict[str, Callable[[Event], Greeting]] = {
+_HANDLERS: dict[str, Callable[[Event], HookOutput]] = {
     "SessionStart": _session_start,
     "UserPromptSubmit": _prompt,
     "PostToolUse": _file,

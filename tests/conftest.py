@@ -16,7 +16,7 @@ from hook_plugin.config import set_value
 from hook_plugin.home import Home
 from hook_plugin.learn import metered
 from hook_plugin.memory import daemon_control
-from hook_plugin.memory.choosing import choose
+from hook_plugin.memory.configuring import choose
 from hook_plugin.memory.indexing import Indexing
 from hook_plugin.memory.session import greet
 from hook_plugin.memory.workspace import Workspace

@@ -14,7 +14,8 @@ import pytest
 from hook_plugin.calls import InputRejected, Prompt, ProviderError, ProviderSettings, TryAgain
 from hook_plugin.plugins import providers
 from hook_plugin.providers import claude_command
-from hook_plugin.providers.claude_cli import complete, find_claude
+from hook_plugin.providers.claude_cli import complete
+from hook_plugin.providers.claude_command import find_claude
 from tests.conftest import eventually
 from tests.services import Service, StandIn
 

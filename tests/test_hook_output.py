@@ -3,12 +3,12 @@
 import pytest
 
 from hook_plugin import events
-from hook_plugin.memory.session import Greeting
+from hook_plugin.memory.session import HookOutput
 
 
 @pytest.mark.parametrize("line", ["Ship it.\n", "Ship it 🚀🚀.\n"])
 def test_long_context_is_cut_to_whole_lines(bare_machine, monkeypatch, line):
-    monkeypatch.setitem(events._HANDLERS, "SessionStart", lambda _: Greeting(line * 2000))
+    monkeypatch.setitem(events._HANDLERS, "SessionStart", lambda _: HookOutput(line * 2000))
 
     context = bare_machine.event("SessionStart")
 

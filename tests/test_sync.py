@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from hook_plugin.config import set_value
-from hook_plugin.memory.choosing import choose
+from hook_plugin.memory.configuring import choose
 from hook_plugin.memory.forgetting import choosing
 from hook_plugin.memory.indexing import Indexing
 from hook_plugin.memory.meaning import configured_model

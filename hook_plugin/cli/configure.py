@@ -13,7 +13,7 @@ from hook_plugin.config import SETTINGS, Config, parse_value, set_value
 from hook_plugin.display import tilde
 from hook_plugin.errors import ConfigError, HookmemError
 from hook_plugin.home import Home
-from hook_plugin.memory.choosing import choose
+from hook_plugin.memory.configuring import choose
 from hook_plugin.memory.workspace import Workspace, locate
 from hook_plugin.store.registry import Registry
 

@@ -23,7 +23,7 @@ from hook_plugin.home import Home, claude_folder
 from hook_plugin.install import claude_plugin, doctor, git_hooks, wiring
 from hook_plugin.install.servers import Servers, servers_path, wanted_server
 from hook_plugin.install.settings import Settings, require_writable, wanted_hooks
-from hook_plugin.memory.choosing import choose, left_behind
+from hook_plugin.memory.configuring import choose, left_behind
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.providers.embedder import Model
 from hook_plugin.store.places import top_folder

@@ -1,1 +1,1 @@
-"""From transcripts to passages, cells and vectors."""
+"""From transcripts, notes and commits to passages, cells, topics and vectors."""

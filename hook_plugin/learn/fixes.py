@@ -143,10 +143,10 @@ def _choice_made(remarks: list[Remark], steps: Sequence[Step]) -> list[Fix]:
     return []
 
 
-def _if_it_stayed(statement: Statement, said_at: int, steps: Sequence[Step]) -> Fix | None:
+def _if_it_stayed(statement: Statement, said_in_step: int, steps: Sequence[Step]) -> Fix | None:
     """Ties the statement to the next run of edits, or in a summary to all that still stand."""
     edits = [at for at, step in enumerate(steps) if step.kind is TurnKind.EDIT]
-    first = next((at for at in edits if at > said_at), None)
+    first = next((at for at in edits if at > said_in_step), None)
     if first is None:
         standing: set[int] = set()
         for at in edits:

@@ -94,9 +94,7 @@ def reacts_with(label: str, sentences: list[Sentence], judge: Judge) -> bool:
     return any(verdict[label] > _REACTS for verdict in verdicts)
 
 
-def stated_in(
-    lines: list[list[Sentence]], judge: Judge, led_to_edits: bool = False
-) -> list[Statement]:
+def stated_in(lines: list[list[Sentence]], judge: Judge, led_to_edits: bool) -> list[Statement]:
     is_alone = sum(map(len, lines)) == 1 and not led_to_edits
     if _is_mostly_pasted(lines):
         lines = lines[:1]

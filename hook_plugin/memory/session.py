@@ -22,17 +22,17 @@ _SECONDS_FOR_CODE = 0.8
 
 
 @dataclass(frozen=True, slots=True)
-class Greeting:
+class HookOutput:
     context: str = ""  # for the model
     notice: str = ""  # for the user
 
 
-def greet(workspace: Workspace, session: str = "", source: str = "startup") -> Greeting:
+def greet(workspace: Workspace, session: str = "", source: str = "startup") -> HookOutput:
     """`source` is SessionStart's: startup, resume, clear, compact or fork."""
     file = workspace.memory_file()
     if workspace.is_excluded:
         file.write("")
-        return Greeting()
+        return HookOutput()
     if source == "compact":
         from hook_plugin.memory.compaction import learn_what_is_queued  # seldom needed
 
@@ -62,8 +62,8 @@ def greet(workspace: Workspace, session: str = "", source: str = "startup") -> G
         others = [each for each in brief.conversations if each is not brief.stop]
         brief = replace(brief, conversations=[each for each in others if each.session != session])
     if source == "compact":
-        return Greeting(_after_a_compaction(workspace, session, brief, loaded), notice)
-    return Greeting(_difference(workspace, brief, loaded), notice)
+        return HookOutput(_after_a_compaction(workspace, session, brief, loaded), notice)
+    return HookOutput(_difference(workspace, brief, loaded), notice)
 
 
 def _after_a_compaction(workspace: Workspace, session: str, brief: Brief, loaded: str) -> str:

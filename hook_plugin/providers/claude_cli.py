@@ -7,11 +7,9 @@ from typing import Any
 
 from hook_plugin.calls import Prompt, ProviderError, ProviderSettings, Reply, TryAgain
 from hook_plugin.providers import child
-from hook_plugin.providers.claude_command import account_environment, claude_command, find_claude
+from hook_plugin.providers.claude_command import account_environment, claude_command
 from hook_plugin.providers.failures import Failure, without
 from hook_plugin.providers.usage import anthropic_total, total
-
-__all__ = ["complete", "find_claude"]
 
 _SECONDS = 300
 # A run that ends without a count is charged in full, so trying again at once would use up the cap.

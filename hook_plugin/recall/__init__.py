@@ -1,1 +1,1 @@
-"""Search, the brief, and the memory section."""
+"""Choose what to serve: search, the brief and its section, and prompt and file recall."""

@@ -32,7 +32,7 @@ def newer_than(
 ) -> list[Item]:
     """What replaced it, and what may have if that is `relevant` too, newest first.
 
-    For another branch's, what holds here instead. `stores` are its own and the shared one.
+    For another branch's, what holds here instead. `stores` are its own and the global one.
     """
     found: dict[str, Item] = {}
     own = [] if isinstance(item, Cell) else [(stores[0], replace(item, successor=None))]

@@ -57,13 +57,13 @@ class Hit:
 
 
 def search(
-    stores: Iterable[Store], query: Query, now: datetime, shared: Store | None = None
+    stores: Iterable[Store], query: Query, now: datetime, everywhere: Store | None = None
 ) -> list[Item]:
-    """Topic summaries, then cells and passages. `shared` holds what was said for all projects."""
+    """Topic summaries, then cells and passages. `everywhere` is the global store."""
     phrases = phrases_of(query.text)
     if not phrases:
         return []
-    hits = [hit for store in stores for hit in _hits(store, shared, query, phrases, now)]
+    hits = [hit for store in stores for hit in _hits(store, everywhere, query, phrases, now)]
     hits.sort(key=lambda hit: (hit.score, hit.item.said_at, hit.item.id), reverse=True)
     best = hits[0].score if hits else 0
     limit = query.limit if query.limit > 0 else sys.maxsize
@@ -130,7 +130,7 @@ def excerpt(text: str, phrases: Sequence[str], closest_at: int | None, max_chars
 
 
 def _hits(
-    store: Store, shared: Store | None, query: Query, phrases: list[str], now: datetime
+    store: Store, everywhere: Store | None, query: Query, phrases: list[str], now: datetime
 ) -> Iterator[Hit]:
     reach = max(_CANDIDATES * (5 if query.summary_only else 1), query.limit * 4)
     period = period_in(query.text, now.astimezone().date())
@@ -138,7 +138,7 @@ def _hits(
         Hit(item, relevance * _importance(item) * freshness(item, now), closest_at)
         for item, relevance, closest_at in matches(store, phrases, query.meaning, period, reach)
     ]
-    own = [store, shared] if shared and shared.project != store.project else [store]
+    own = [store, everywhere] if everywhere and everywhere.project != store.project else [store]
     for hit in _with_what_is_newer(own, hits):
         if query.source in ("all", hit.item.source.kind) and (hit.newer or query.admits(hit.item)):
             yield hit

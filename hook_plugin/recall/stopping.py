@@ -82,7 +82,7 @@ class _Truth:
 
 
 def last_stop(
-    store: Store, stores: Sequence[Store], branch: str | None, commit: str | None = None
+    store: Store, stores: Sequence[Store], branch: str | None, commit: str | None
 ) -> Stop | None:
     """`stores` may hold cells of `store`'s passages. With no branch, any conversation will do."""
     by_session: dict[str, list[Exchange]] = {}

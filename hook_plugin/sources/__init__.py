@@ -1,1 +1,1 @@
-"""Turn transcripts into scrubbed steps."""
+"""Read and scrub what memory is made from: transcripts, notes, commits and code."""

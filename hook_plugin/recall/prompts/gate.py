@@ -16,7 +16,7 @@ _COMMON_WEIGHT = 2
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
+class Nearness:
     """How near a match is to the prompt. Words are counted by their weight."""
 
     cosine: float | None
@@ -46,18 +46,18 @@ class Substance:
 OF_A_CELL = Substance(0.9, has_cell=True)
 
 
-def score(evidence: Evidence, substance: Substance) -> float:
-    shared, crowd = sum(evidence.shared), sqrt(evidence.crowd)
-    share = shared / max(evidence.asked, 1)
-    rare = sum(max(weight - _COMMON_WEIGHT, 0) for weight in evidence.shared)
-    if evidence.cosine is None:
-        nearness = 1.45 * sqrt(shared) + 0.03 * rare - 0.8 * crowd + 2 * share - 7.7
+def score(near: Nearness, substance: Substance) -> float:
+    shared, crowd = sum(near.shared), sqrt(near.crowd)
+    share = shared / max(near.asked, 1)
+    rare = sum(max(weight - _COMMON_WEIGHT, 0) for weight in near.shared)
+    if near.cosine is None:
+        odds = 1.45 * sqrt(shared) + 0.03 * rare - 0.8 * crowd + 2 * share - 7.7
     else:
         # The cosine already tells what the commoner words would.
         words = 0.6 * sqrt(rare) + 0.07 * rare - 0.3 * crowd + 0.5 * share
-        nearness = 13 * evidence.cosine + words - 9.6
+        odds = 13 * near.cosine + words - 9.6
     settled = 1.8 * substance.laid_down + 1.1 * substance.has_cell - 4 * substance.asking
-    vague = _PER_WEIGHT_SHORT * max(_SPECIFIC - evidence.asked, 0)
+    vague = _PER_WEIGHT_SHORT * max(_SPECIFIC - near.asked, 0)
     # A cell is as short as such a prompt, and may be the very answer to it.
-    vague *= 1 if not evidence.is_a_cell else 0 if evidence.is_a_question else 0.5
-    return nearness + settled - vague - evidence.is_elsewhere - evidence.is_outdone
+    vague *= 1 if not near.is_a_cell else 0 if near.is_a_question else 0.5
+    return odds + settled - vague - near.is_elsewhere - near.is_outdone

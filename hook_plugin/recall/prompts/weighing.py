@@ -94,7 +94,7 @@ class Scales:
 
     def _score(self, match: Match, substance: gate.Substance) -> float:
         others = [weight for matter, weight in self._crowd[: _CROWD + 1] if matter != match.matter]
-        evidence = gate.Evidence(
+        near = gate.Nearness(
             cosine=match.cosine,
             shared=[term.weight for term in match.words],
             asked=self._asked,
@@ -104,7 +104,7 @@ class Scales:
             is_elsewhere=match.item.elsewhere,
             is_outdone=match.is_outdone,
         )
-        return gate.score(evidence, substance)
+        return gate.score(near, substance)
 
     def _note(self, match: Match, score: float, why: str, passed: bool = False) -> None:
         item, words = replace(match.item, score=score), [term.phrase for term in match.words]

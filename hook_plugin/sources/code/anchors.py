@@ -38,14 +38,14 @@ class Code:
         return anchors_of(text, commit, self._objects, self._git.folder) if commit else []
 
     def check(
-        self, anchor: Anchor, said_at: str, head: str, previous: Finding | None = None
+        self, anchor: Anchor, said_in: str, head: str, previous: Finding | None = None
     ) -> Finding:
-        """`previous`, an earlier finding for this anchor and `said_at`, only saves work."""
+        """`said_in` is a commit. `previous`, an earlier finding for the two, only saves work."""
         try:
             return (
                 self._in_place(anchor, head, previous)
-                or self._unchanged(anchor, said_at, head, previous)
-                or self._followed(anchor, said_at, head)
+                or self._unchanged(anchor, said_in, head, previous)
+                or self._followed(anchor, said_in, head)
             )
         except (GitFailed, Unreadable):
             return Finding(anchor.path)
@@ -63,14 +63,14 @@ class Code:
         return holding if any(each.holds for each in seen) else None
 
     def _unchanged(
-        self, anchor: Anchor, said_at: str, head: str, previous: Finding | None
+        self, anchor: Anchor, said_in: str, head: str, previous: Finding | None
     ) -> Finding | None:
         """The previous finding, if no commit since has touched what it rests on."""
         if previous is None:
             return None
         with suppress(GitFailed, Unreadable, ValueError, TypeError):
             checked_at, since, trail, is_by_content = json.loads(previous.memo)
-            if since != self._known(said_at):
+            if since != self._known(said_in):
                 return None
             edits = [] if checked_at == head else self._history.edits_between(checked_at, head)
             if edits is None or len(edits) > _MOST_EDITS_READ:
@@ -92,8 +92,8 @@ class Code:
             for each in trail
         )
 
-    def _followed(self, anchor: Anchor, said_at: str, head: str) -> Finding:
-        since = self._known(said_at)
+    def _followed(self, anchor: Anchor, said_in: str, head: str) -> Finding:
+        since = self._known(said_in)
         if anchor.kind == "path":
             outcome = PathSearch(self._objects, self._history, since, head).follow(anchor.path)
         else:

@@ -15,11 +15,11 @@ _MOST_STEPS = 30
 
 class NameSearch:
     def __init__(
-        self, objects: Objects, history: History, anchor: Anchor, said_at: str, head: str
+        self, objects: Objects, history: History, anchor: Anchor, said_in: str, head: str
     ) -> None:
-        """`said_at` is empty if that commit is lost."""
+        """`said_in` is empty if that commit is lost."""
         self._objects, self._history, self._anchor = objects, history, anchor
-        self._said_at, self._head = said_at, head
+        self._said_in, self._head = said_in, head
         self._lookout = Lookout(objects, anchor)
         self._moves = Moves(objects, history, self._lookout)
 
@@ -30,7 +30,7 @@ class NameSearch:
         while not (seen := self._lookout.at(self._head, trail[-1])):
             place = trail[-1]
             commit = self._departure(place)
-            if not (commit or self._said_at) or len(trail) > _MOST_STEPS:
+            if not (commit or self._said_in) or len(trail) > _MOST_STEPS:
                 raise Unreadable(place.path)
             moved = self._successor(trail, commit)
             if moved is None:
@@ -41,7 +41,7 @@ class NameSearch:
         if any(each.holds for each in seen):
             return Outcome(_paths(trail))
         commit = self._change_of_value(trail)
-        if not (commit or self._said_at):
+        if not (commit or self._said_in):
             raise Unreadable(trail[-1].path)
         written = max(seen, key=lambda each: each.role).value
         return Outcome(
@@ -60,7 +60,7 @@ class NameSearch:
         def is_absent(commit: str) -> bool:
             return not self._lookout.at(commit, place)
 
-        return self._history.turning_point(self._said_at, self._head, [place.path], is_absent)
+        return self._history.turning_point(self._said_in, self._head, [place.path], is_absent)
 
     def _change_of_value(self, trail: list[Place]) -> str:
         def values(commit: str) -> set[tuple[bool, tuple[Literal, ...]]]:
@@ -70,9 +70,9 @@ class NameSearch:
         now = values(self._head)
         with suppress(Unreadable):  # that it differs is known all the same
             commit = self._history.turning_point(
-                self._said_at, self._head, _paths(trail), lambda commit: values(commit) == now
+                self._said_in, self._head, _paths(trail), lambda commit: values(commit) == now
             )
-            if commit and (self._said_at or self._once_held(trail, commit)):
+            if commit and (self._said_in or self._once_held(trail, commit)):
                 return commit
         return ""
 
@@ -85,11 +85,11 @@ class NameSearch:
     def _successor(self, trail: list[Place], commit: str) -> Place | None:
         """Where it went in the commit that took it, before that, or since."""
         if not commit:  # the move lies on a branch that the checkout lacks
-            return self._moves.heir(trail, self._said_at, self._head)
+            return self._moves.heir(trail, self._said_in, self._head)
         parent = self._objects.parents(commit)[0]
         return (
             self._moves.heir(trail, parent, commit, is_one_step=True)
-            or self._moves.heir(trail, self._said_at or parent, parent)
+            or self._moves.heir(trail, self._said_in or parent, parent)
             or self._moves.imported(trail, commit)
             or self._moves.heir(trail, commit, self._head)
         )

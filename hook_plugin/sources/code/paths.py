@@ -20,14 +20,14 @@ _WORD = re.compile(rb"\w+")
 class PathSearch:
     objects: Objects
     history: History
-    said_at: str  # empty if that commit is lost
+    said_in: str  # empty if that commit is lost
     head: str
 
     def follow(self, path: str) -> Outcome:
         trail = [path]
         while not self.objects.entry(self.head, path):
             commit = self._removal(path)
-            last_seen = self.objects.parents(commit)[0] if commit else self.said_at
+            last_seen = self.objects.parents(commit)[0] if commit else self.said_in
             if not last_seen or len(trail) > _MOST_STEPS:
                 raise Unreadable(path)
             moved = self._moved_in(commit, path) if commit else self._name_at_fork(path)
@@ -44,22 +44,22 @@ class PathSearch:
         def is_absent(commit: str) -> bool:
             return self.objects.entry(commit, path) is None
 
-        return self.history.turning_point(self.said_at, self.head, [path], is_absent)
+        return self.history.turning_point(self.said_in, self.head, [path], is_absent)
 
     def _moved_in(self, commit: str, path: str) -> str:
         parent = self.objects.parents(commit)[0]
         moved = self._renamed(path, parent, commit) or self._namesake(path, parent, commit)
-        if moved or not self.said_at:
+        if moved or not self.said_in:
             return moved
         # It may have been copied first, and deleted only now.
-        copy = self._renamed(path, self.said_at, commit)
+        copy = self._renamed(path, self.said_in, commit)
         is_older = copy and self.objects.entry(parent, copy)
         return copy if is_older and standing_of(copy) == standing_of(path) else ""
 
     def _name_at_fork(self, path: str) -> str:
         """For a checkout that does not have the commit that renamed it."""
-        fork = self.history.fork(self.said_at, self.head)
-        renamed = self._renamed(path, self.said_at, fork or self.head)
+        fork = self.history.fork(self.said_in, self.head)
+        renamed = self._renamed(path, self.said_in, fork or self.head)
         if not (renamed or fork) and self.history.is_shallow():
             raise Unreadable(path)
         return renamed

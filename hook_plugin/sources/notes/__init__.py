@@ -1,0 +1,1 @@
+"""Find markdown files, and cut them into chunks and blocks."""

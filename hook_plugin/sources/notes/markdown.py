@@ -26,7 +26,7 @@ class Budget:
     def __init__(self) -> None:
         self._left = _MAX_STEPS
 
-    def spend(self, steps: int = 1) -> None:
+    def spend(self, steps: int) -> None:
         self._left -= steps
         if self._left < 0:
             raise TooIntricate
