@@ -94,7 +94,9 @@ def test_the_parser_keeps_every_field_that_the_reader_asks_for():
         match node:
             case ast.Call(ast.Attribute(ast.Name(holder), "get"), [ast.Constant(name), *_]):
                 asked.add((holder, name))
-            case ast.Call(ast.Name("_text" | "_mapping"), [ast.Name(holder), ast.Constant(name)]):
+            case ast.Call(
+                ast.Name("_text" | "_name" | "_mapping"), [ast.Name(holder), ast.Constant(name)]
+            ):
                 asked.add((holder, name))
     listed = {(holder, name) for holder, shape in holders.items() for name in shape.__annotations__}
 
