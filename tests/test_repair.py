@@ -9,8 +9,11 @@ import apsw
 import pytest
 
 from hook_plugin.errors import DamagedStore
+from hook_plugin.install import wiring
+from hook_plugin.memory.backups import back_up_all
 from hook_plugin.memory.repair import running
 from hook_plugin.memory.repair.running import repair_all
+from hook_plugin.memory.stalls import last_error
 from hook_plugin.store.ledger import Ledger
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
@@ -156,6 +159,8 @@ def test_a_lost_file_is_not_quietly_started_afresh(lived_in, loss):
     before = view(lived_in)
     loss(database_of(lived_in))
 
+    back_up_all(lived_in.home)
+    assert "missing or empty" in last_error(lived_in.home)
     with pytest.raises(Exception, match="missing or empty"):
         lived_in.say("is the kiln hot?", "three")
     repair_all(lived_in.home)
@@ -212,8 +217,13 @@ def test_a_repair_that_is_cut_short_goes_on_from_the_damaged_file(lived_in, monk
     with Registry(lived_in.home) as registry:
         [problem] = running.damaged_stores(lived_in.home, registry).values()
     assert "cut short" in problem
+    assert "cut short" in lived_in.start().notice
+    back_up_all(lived_in.home)
+    assert "cut short" in lived_in.start().notice
+    assert "cut short" in lived_in.run("forget", "Releases", "--yes", status=1).stderr
     repair_all(lived_in.home)
     assert view(lived_in) == before
+    assert "cut short" not in lived_in.start().notice
 
 
 def interrupt(*_):
@@ -243,6 +253,17 @@ def test_a_lost_registry_finds_its_projects_and_reads_no_declined_history(plain)
     plain.index()
 
     assert plain.texts() == [RULE]
+
+
+def test_a_section_that_a_lost_registry_had_listed_can_still_be_taken_out(plain):
+    plain.say(RULE)
+    plain.start()
+    plain.home.registry.unlink()
+
+    repair_all(plain.home)
+    wiring.unwire(plain.home)
+
+    assert "hookmem" not in (plain.repo / "CLAUDE.local.md").read_text()
 
 
 def test_a_repair_spends_nothing_and_keeps_what_the_llm_made(plain, llm):

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 
 from hook_plugin.errors import DamagedStore, HookmemError
 from hook_plugin.home import Home
+from hook_plugin.memory.repair.files import require_finished
 from hook_plugin.store.database import backups_of
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.store import Store
@@ -19,8 +20,10 @@ def back_up_all(home: Home) -> None:
         for project in registry.projects():
             database = home.database(project.id)
             with _noting(damage):
+                require_finished(database)
                 newest = max((each.stat().st_mtime for each in backups_of(database)), default=0)
-                if database.stat().st_mtime > newest:
+                is_lost = newest and not database.exists()
+                if is_lost or database.stat().st_mtime > newest:
                     with Store(home, project) as store:
                         store.back_up_daily()
     with suppress(OSError):

@@ -1,5 +1,6 @@
 """Keep the memory sections true, and take in what people change in them."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -43,6 +44,16 @@ def rewrite_sections(home: Home, registry: Registry, project: Project) -> list[s
         except HookmemError:
             left += map(str, workspace.memory_file().former_paths)
     return left
+
+
+def find_sections_again(home: Home, registry: Registry) -> None:
+    """Forgetting and uninstalling reach only the sections that the registry lists."""
+    for project in registry.projects():
+        if project != EVERYWHERE and os.path.isdir(project.root):
+            with suppress(HookmemError), Workspace.at(home, project.root) as workspace:
+                file = workspace.memory_file()
+                if not file.former_paths and file.loaded():
+                    _rewrite(workspace)
 
 
 def for_the_file(brief: Brief) -> Brief:

@@ -10,6 +10,7 @@ from hook_plugin.learn.notes.shelf import Shelf
 from hook_plugin.learn.stores import Stores
 from hook_plugin.memory.catching_up import follow_up
 from hook_plugin.memory.forgetting.plan import NoteCut, Part, Plan
+from hook_plugin.memory.repair.files import require_finished
 from hook_plugin.memory.sections import rewrite_sections
 from hook_plugin.memory.workspace import Workspace
 from hook_plugin.records import EVERYWHERE, Project, moment_after
@@ -40,6 +41,8 @@ def carry_out(workspace: Workspace, plan: Plan) -> Outcome:
     stores = Stores(home, registry)
     # The embedder's lock too, or a vector of the text could be cached just after the wipe.
     with home.lock("embed"), stores.unit():
+        for part in parts:
+            require_finished(part.store.path)
         for path, taken in (entry for part in parts for entry in part.notes.items()):
             if read_text(Path(path)) != taken.text:
                 raise HookmemError(f"{path} has just changed. Nothing was erased; run this again.")

@@ -73,10 +73,22 @@ def finish(database: Path) -> None:
     _marker(database).unlink()
 
 
+def require_finished(database: Path) -> None:
+    """Until then, its backups may be all that holds the memory."""
+    if _marker(database).exists():
+        raise DamagedStore(cut_short(database))
+
+
+def cut_short(database: Path) -> str:
+    return (
+        f"The repair of {database} was cut short, unless it is still running. "
+        "Run `hookmem doctor --repair` again."
+    )
+
+
 def _damage(file: Path, open_it: Callable[[], Database]) -> str | None:
-    if _marker(file).exists():
-        return f"The repair of {file} was cut short. Run `hookmem doctor --repair` again."
     try:
+        require_finished(file)
         with open_it() as database:
             database.verify()
     except DamagedStore as error:
