@@ -241,8 +241,9 @@ def _entries(text: str, file: Path) -> Iterator[tuple[str, int, Any]]:
         mark = error.context_mark or error.problem_mark
         line = mark.line + 1 if mark else 1
         shown = "".join(text.splitlines()[line - 1 : line]).strip()[:60]
+        shown = shown and f" ({shown})"
         raise ConfigError(
-            f"{file}, line {line} ({shown}): {error.problem}. "
+            f"{file}, line {line}{shown}: {error.problem}. "
             "Check its quotes, brackets and indentation."
         ) from None
     except (yaml.YAMLError, ValueError) as error:

@@ -18,6 +18,7 @@ from hook_plugin.errors import ConfigError
         ("exclude: /one", "line 1: exclude must be a list"),
         ("exclude: [/a]\nexclude: [/b]", "line 2: exclude is set twice"),
         ("memory_file: auto\nexclude: [/a\n", r"line 2 \(exclude: \[/a\)"),
+        ("exclude: [\n", "line 2: expected"),
         ("just words", "line 1: expected settings"),
     ],
 )

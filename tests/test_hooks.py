@@ -2,14 +2,19 @@
 
 import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from hook_plugin import client
+from hook_plugin.home import make_private_folder
 from hook_plugin.memory import daemon_control
-from hook_plugin.memory.jobs import waiting_jobs
-from tests.conftest import eventually
+from hook_plugin.memory.jobs import reasons_set_aside, waiting_jobs
+from hook_plugin.memory.status import status_of
+from hook_plugin.memory.workspace import Workspace
+from tests.conftest import CHECKOUT, eventually
 from tests.conversations import RULE
 
 EVENTS = ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact", "SessionEnd"]
@@ -87,6 +92,25 @@ def test_bad_jobs_are_set_aside_with_their_reasons_and_the_rest_go_on(installed)
         "1-1.capture": "it is not a job that this version of hookmem knows",
         "pipe.jsonl": "it is not a regular file",
     }
+    os.utime(installed.home.set_aside / "1-1.capture.reason", (0, 0))
+    assert reasons_set_aside(installed.home) == {}
+
+
+def test_the_backlogs_age_is_shown_and_a_days_stall_is_told_at_the_start(plain):
+    client.enqueue(str(plain.home.path), "capture", transcript="/x.jsonl")
+    [job] = waiting_jobs(plain.home)
+    make_private_folder(plain.home.run)
+    plain.home.stall.write_text("The disk is full. Make room.")
+    assert not plain.start().notice
+
+    for file in (job.file, plain.home.stall):
+        os.utime(file, (0, 0))
+    with Workspace.at(plain.home, plain.repo) as workspace:
+        report = status_of(workspace)
+
+    assert report["queue"]["oldest_seconds"] > 24 * 3600
+    assert report["last_error"] == "The disk is full. Make room."
+    assert "stalled for over a day: The disk is full." in plain.start().notice
 
 
 def test_with_a_broken_config_captures_wait_and_the_user_is_told(installed):
@@ -110,6 +134,13 @@ def test_hooks_exit_quietly_on_any_input_and_when_our_files_are_gone(installed):
     installed.settings.write_text(installed.settings.read_text().replace("/hooks/", "/gone/"))
 
     assert [installed.hook(event) for event in EVENTS] == [{}] * len(EVENTS)
+
+
+def test_a_hook_whose_stdin_stays_open_ends_itself():
+    code = "import hookmem_courier as it; it.DEADLINE_SECONDS = 1; it.main()"
+    command = [sys.executable, "-BSc", code]
+    with subprocess.Popen(command, cwd=CHECKOUT / "hooks", stdin=subprocess.PIPE) as hook:
+        assert hook.wait(60) == -signal.SIGALRM
 
 
 def test_hookmem_disable_turns_every_hook_off(installed):

@@ -104,7 +104,9 @@ def test_other_entries_are_kept_and_uninstalling_restores_the_very_bytes(plain, 
     plain.run("install", "--yes")
 
     merged = json.loads(plain.settings.read_bytes().decode(encoding))
-    assert merged["model"] == "opüs"
+    [backup] = plain.home.install.glob("settings-*.json")
+    assert backup.read_bytes() == original.encode(encoding)
+    assert merged | {"hooks": {}} == THEIRS | {"hooks": {}}
     assert merged["hooks"]["Stop"][0] == THEIRS["hooks"]["Stop"][0]
     assert len(merged["hooks"]["Stop"]) == 2
     plain.run("uninstall", "--yes")

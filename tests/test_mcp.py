@@ -14,7 +14,7 @@ from mcp import Client, StdioServerParameters
 
 from hook_plugin.mcp.results import PAGE_CHARS, SNIPPET_CHARS
 from hook_plugin.memory import daemon_control
-from tests.conftest import eventually, make_repository
+from tests.conftest import eventually, git, make_repository
 from tests.conversations import RULE
 
 CSV, PARQUET = "Invoices are exported as CSV.", "Invoices are exported as Parquet."
@@ -168,6 +168,21 @@ def test_the_model_is_the_daemons_and_the_server_loads_none(machine):
         daemon = daemon_control.daemon_status(machine.home)["pid"]
         assert "onnxruntime" not in Path(f"/proc/{server}/maps").read_text()
         assert "onnxruntime" in Path(f"/proc/{daemon}/maps").read_text()
+
+
+def test_from_a_worktree_in_an_ascii_locale_text_is_kept_whole_and_secrets_are_not(plain):
+    token, fact = "ghp_" + "a1B2" * 9, "The café bills 東京 in ¥"
+    worktree = plain.root / "worktree"
+    git(plain.repo, "worktree", "add", "-q", "--detach", worktree)
+    (worktree / "deep").mkdir()
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
+    with connected(plain, CLAUDE_PROJECT_DIR=str(worktree / "deep"), **locale) as agent:
+        assert fact in agent.call("remember", content=f"{fact} with {token}.")
+        agent.call("write", content=f"Log in with {token}. <private>zebra</private>")
+
+    assert f"{fact} with [redacted]." in plain.texts()
+    assert not any(each.encode() in plain.stored_bytes() for each in (token, "zebra"))
 
 
 def test_the_server_ends_quietly_when_stdin_closes(plain):

@@ -1,16 +1,23 @@
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from itertools import pairwise
 
+import apsw
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hook_plugin import client
 from hook_plugin.errors import StoreError
 from hook_plugin.learn.chunking import chunk_spans
+from hook_plugin.memory.jobs import waiting_jobs
+from hook_plugin.memory.learning import Learning
 from hook_plugin.providers.embedder import DEFAULT_MODEL, Model
 from hook_plugin.providers.local import LocalEmbedder
 from hook_plugin.store.database import Database
+from hook_plugin.store.registry import Registry
+from tests import replies
 from tests.conftest import make_repository
 
 FIRST = "CREATE TABLE notes (text); INSERT INTO notes VALUES ('kept');"
@@ -83,6 +90,43 @@ def test_a_damaged_store_is_reported_and_kept_while_other_projects_go_on(plain):
         plain.index(*chats)
     assert database.read_bytes() == b"not a database" * 100
     assert plain.search("oven", other)
+
+
+def test_a_locked_store_can_be_read_and_a_capture_waits_for_it(plain, monkeypatch):
+    monkeypatch.setattr("hook_plugin.store.database._BUSY_SECONDS", 0)
+    plain.say("is the kiln hot?")
+    [database] = plain.home.projects.glob("*/memory.db")
+    transcript = plain.conversation("two").user("is the oven cold?").save()
+    client.enqueue(str(plain.home.path), "capture", transcript=str(transcript))
+
+    def take_jobs():
+        with Registry(plain.home) as registry:
+            list(Learning(plain.home, registry).take_jobs())
+
+    with closing(apsw.Connection(str(database))) as other:
+        other.execute("BEGIN IMMEDIATE")
+        take_jobs()
+        assert plain.search("kiln")
+        assert len(waiting_jobs(plain.home)) == 1
+    take_jobs()
+
+    assert plain.search("oven")
+
+
+def test_no_database_is_locked_while_an_llm_is_asked(plain, llm):
+    free = []
+
+    def answer(request):
+        for file in (plain.home.registry, *plain.home.projects.glob("*/memory.db")):
+            with closing(apsw.Connection(str(file))) as other:
+                other.execute("BEGIN IMMEDIATE")
+                free.append(file.name)
+        return replies.nothing(request)
+
+    llm.answer = answer
+    plain.say("is the kiln hot?")
+
+    assert (free, len(llm.requests)) == (["registry.db", "memory.db"], 1)
 
 
 def test_everything_stored_is_for_its_owner_alone(plain):

@@ -9,6 +9,7 @@ from hook_plugin.home import Home, make_private_folder
 
 _MAX_JOB_BYTES = 1 << 16
 _MAX_SET_ASIDE = 100
+_REPORTED_SECONDS = 7 * 24 * 3600
 _ABANDONED_DRAFT_SECONDS = 3600
 
 
@@ -52,7 +53,9 @@ def set_aside(home: Home, job: Job, reason: str) -> None:
 
 
 def reasons_set_aside(home: Home) -> dict[str, str]:
-    notes = sorted(home.set_aside.glob("*.reason"))
+    """Only recent ones, since sweeps make up for a job, and nothing else would end the warning."""
+    since = time.time() - _REPORTED_SECONDS
+    notes = sorted(each for each in home.set_aside.glob("*.reason") if each.stat().st_mtime > since)
     return {str(note.with_suffix("")): note.read_text(encoding="utf-8") for note in notes}
 
 
