@@ -22,6 +22,7 @@ from benchmarks.scratch import hookmem, scratch_home, seconds
 from hook_plugin import client as daemon
 from hook_plugin.home import Home
 from hook_plugin.memory import daemon_control
+from hook_plugin.memory.stalls import last_error
 from tests.conversations import Conversation
 from tests.killing import has_work
 
@@ -70,6 +71,7 @@ def finish_learning(at_most: float = 3600) -> None:
     deadline = time.monotonic() + at_most
     daemon_pid()
     while has_work(Home.locate()) and time.monotonic() < deadline:
+        assert not (problem := last_error(Home.locate())), problem
         time.sleep(0.1)
 
 

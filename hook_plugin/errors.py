@@ -17,6 +17,10 @@ class DamagedStore(StoreError):
     """A database's file is spoilt or gone. `hookmem doctor --repair` rebuilds it."""
 
 
+# What a flaw in our own code raises on odd input. Trying again would not help.
+FLAWS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
+
+
 class TranscriptError(HookmemError):
     """One transcript cannot be read. The others go on."""
 

@@ -14,7 +14,9 @@ from pathlib import Path
 import pytest
 
 from hook_plugin import client
+from hook_plugin.errors import StoreError
 from hook_plugin.home import Home
+from hook_plugin.learn import learner
 from hook_plugin.learn.stores import Stores
 from hook_plugin.memory import daemon_control
 from hook_plugin.memory.backups import back_up_all
@@ -156,6 +158,37 @@ def test_a_sweep_that_meets_an_unusable_store_is_made_again(plain):
     client.wake(str(plain.home.path))
 
     eventually(lambda: OTHER_RULE in plain.texts())
+
+
+def test_a_passage_that_raises_an_error_is_set_aside_alone_and_tried_again(plain, monkeypatch):
+    examine = learner.examine
+    chat = plain.conversation().user(RULE).assistant("Noted.").user(OTHER_RULE).assistant("Noted.")
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            learner,
+            "examine",
+            lambda own, *rest: 1 / 0 if RULE in own.text else examine(own, *rest),
+        )
+        plain.index(chat)
+
+    assert plain.texts() == [OTHER_RULE]
+    assert plain.search("lockfile")
+    assert [each["path"] for each in plain.json("status")["set_aside"]] == [str(chat.path)]
+    plain.index()
+    assert set(plain.texts()) == {RULE, OTHER_RULE}
+
+
+def test_an_error_in_one_project_holds_up_no_other(plain, monkeypatch):
+    other, organise = make_repository(plain.root / "other"), learner.Learner.organise
+    monkeypatch.setattr(
+        learner.Learner,
+        "organise",
+        lambda self, project: 1 / 0 if project.root == str(other) else organise(self, project),
+    )
+    with pytest.raises(StoreError, match="ZeroDivisionError"):
+        plain.index(plain.conversation("two", other).user(OTHER_RULE), finished(plain))
+
+    assert [cell.topic is not None for cell in plain.cells()] == [True]
 
 
 def test_a_frozen_daemon_holds_up_no_hook_and_is_replaced(installed):

@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hook_plugin import Memory
@@ -300,3 +300,18 @@ STATEMENTS = st.lists(WORDS | st.text(max_size=4), max_size=12).map(" ".join)
 def test_any_two_texts_get_a_verdict_and_none_replaces_itself(earlier, later):
     assert 0 <= PairJudge().verdict(earlier, later)["replaces"] <= 1
     assert PairJudge().verdict(earlier, earlier)["replaces"] < SURE
+
+
+PIECES = (
+    "since read-port because which so , ; . not now the of to from with is port 8080 `a.py` Redis"
+)
+WORDINGS = st.lists(st.sampled_from(PIECES.split()), max_size=6).map(" ".join)
+
+
+@settings(max_examples=300)
+@given(WORDINGS, WORDINGS)
+@example("The timeout is 5 s.", "So we set a read-timeout.")
+def test_any_two_wordings_get_a_verdict(old, new):
+    verdict = PairJudge().verdict(old, new)
+
+    assert 0 <= verdict["replaces"] <= 1

@@ -3,12 +3,14 @@
 They are read, distil, embed and organise. Each call does one small unit of work.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
 from hook_plugin.config import Config
+from hook_plugin.errors import FLAWS
 from hook_plugin.home import Home
 from hook_plugin.learn import embedding, summaries
 from hook_plugin.learn.classifier import Judge
@@ -34,6 +36,8 @@ _PASSAGES_PER_UNIT = 16
 _ITEMS_PER_UNIT = 16
 _HOSTED_ITEMS_PER_UNIT = 128
 _CELLS_PER_UNIT = 32
+
+log = logging.getLogger(__name__)
 
 
 class Learner:
@@ -91,9 +95,13 @@ class Learner:
             before = store.cells.count()
             chunks = [each for each in passages if each.source.kind == Origin.FILE]
             exchanges = [each for each in passages if each.source.kind != Origin.FILE]
-            for judge_them, own in ((judge_chunks, chunks), (_judge_exchanges, exchanges)):
-                if own:
-                    judge_them(store, Settling(self.stores, project), own, judge, judged_by)
+
+            def judge_them(own: Sequence[Passage]) -> None:
+                work = judge_chunks if own[0].source.kind == Origin.FILE else _judge_exchanges
+                work(store, Settling(self.stores, project), own, judge, judged_by)
+
+            for own in (chunks, exchanges):
+                _past_a_flaw(judge_them, own, give_up=store.passages.set_aside)
             self.report.cells += store.cells.count() - before
             return len(passages)
 
@@ -101,7 +109,8 @@ class Learner:
         """Find the conflicts of statements that were stored without a look for any."""
         with self.stores.unit():
             store = self.stores.of(project)
-            if passages := store.passages.uncompared(_PASSAGES_PER_UNIT):
+
+            def compare_them(passages: Sequence[Passage]) -> None:
                 settling = Settling(self.stores, project)
                 drafts = [(each, settling.drafts(each.id)) for each in passages]
                 claims = (claim for each in passages for claim in _other_claims(store, each))
@@ -109,7 +118,17 @@ class Learner:
                 with settling.transaction():
                     for passage in passages:
                         store.passages.record_compared(passage.id)
-            return len(passages)
+
+            waiting = store.passages.uncompared(_PASSAGES_PER_UNIT)
+            _past_a_flaw(compare_them, waiting, give_up=store.passages.record_compared)
+            return len(waiting)
+
+    def retry(self, project: Project) -> None:
+        """The passages that were set aside, in case this version can judge them."""
+        with self.stores.unit():
+            if (store := self.stores.of(project)).passages.paths_set_aside():
+                self._registry.mark_unsettled(project)
+                store.passages.retry()
 
     def embed(self, project: Project) -> int:
         """Give some waiting items their vectors. Gives how many it took: 0 once none is left."""
@@ -171,6 +190,24 @@ class Learner:
 
     def _setup(self) -> str:
         return str(self.models.space or "keywords")
+
+
+def _past_a_flaw(
+    work: Callable[[Sequence[Passage]], None],
+    passages: Sequence[Passage],
+    give_up: Callable[[str], None],
+) -> None:
+    """A passage that raises an error would otherwise head the queue for ever."""
+    try:
+        if passages:
+            work(passages)
+    except FLAWS:
+        if len(passages) == 1:
+            log.exception("Passage %s was set aside.", passages[0].id)
+            give_up(passages[0].id)
+        else:
+            for passage in passages:
+                _past_a_flaw(work, [passage], give_up)
 
 
 def _judge_exchanges(

@@ -94,7 +94,7 @@ def _narrowing(tokens: list[Token]) -> list[str]:
 def _sorts(tokens: list[Token]) -> list[str]:
     """The sorts of value that it has and the other lacks."""
     found = set()
-    for token, after in zip(tokens, [*tokens[1:], None], strict=True):
+    for token, after in zip(tokens, [*tokens[1:], None], strict=False):
         if token.is_shared or token.kind in ("glue", "word"):
             continue
         if token.kind == "name":

@@ -64,6 +64,7 @@ class Indexing:
             self._progress("Fetching the model", 1, 1)
         if transcripts is None:
             learning.take_jobs()
+            learning.retry()
             set_aside = map(Path, registry.problems())
             pending = list(dict.fromkeys([*history.unread(registry), *set_aside]))
             reading = learning.read(pending, seconds=_SECONDS_PER_READING)

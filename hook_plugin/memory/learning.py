@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from hook_plugin.errors import StoreError
+from hook_plugin.errors import FLAWS, StoreError
 from hook_plugin.home import Home, make_private_folder, real_path
 from hook_plugin.learn.learner import Learner
 from hook_plugin.learn.notes.scanning import scan
@@ -114,6 +114,11 @@ class Learning:
             with self._past_a_stalled_store():
                 learner.conclude(project)
 
+    def retry(self) -> None:
+        for project in self._registry.projects_with_a_store():
+            with self._past_a_stalled_store():
+                self.learner.retry(project)
+
     def embed(self) -> Iterator[int]:
         """With a hosted embedder, which `digest` leaves alone. Raises ProviderError."""
         return self._run(self.learner.embed)
@@ -128,8 +133,15 @@ class Learning:
     def _run(self, stage: Callable[[Project], int]) -> Iterator[int]:
         for project in self.learner.unsettled():
             with self._past_a_stalled_store():
-                while done := stage(project):
-                    yield done
+                try:
+                    while done := stage(project):
+                        yield done
+                except FLAWS as error:
+                    log.exception("Learning failed.")
+                    raise StoreError(
+                        f"Learning failed in {project.root} ({type(error).__name__}), by a fault "
+                        f"in hookmem. Please report it, with {self._home.logs}/daemon.log."
+                    ) from error
 
     def _learn_now(
         self, project: Project, *sources: str, then: Sequence[Callable[[Project], int]] = ()

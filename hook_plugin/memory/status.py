@@ -21,6 +21,9 @@ from hook_plugin.sync import address
 from hook_plugin.sync.state import State
 
 _COUNTED = ("conversations", "passages", "cells", "notes", "commits", "retired", "doubtful")
+_NOT_JUDGED = (
+    "a part is only searchable, by a fault in hookmem; `hookmem index` tries again after an upgrade"
+)
 
 
 def status_of(workspace: Workspace) -> dict[str, Any]:
@@ -30,6 +33,8 @@ def status_of(workspace: Workspace) -> dict[str, Any]:
     counts = store.counts() if store else dict.fromkeys(_COUNTED, 0)
     target = workspace.memory_file().target()
     problems = set_aside_work(home, registry)
+    for each in workspace.own_stores():
+        problems |= dict.fromkeys(each.passages.paths_set_aside(), _NOT_JUDGED)
     return {
         "version": __version__,
         "home": str(home.path),

@@ -12,6 +12,8 @@ from hook_plugin.store.viewpoint import Viewpoint
 _SOURCE = "kind, path, session, branch, commit_id"
 # As the judge of a passage: it is never judged again.
 FINAL = "final"
+# As the judge of a passage: judging it raised an error, so it is only searchable.
+_FAILED = "failed"
 
 
 class Passages:
@@ -136,6 +138,16 @@ class Passages:
             "SELECT id FROM passages WHERE uncompared ORDER BY number DESC LIMIT ?", limit
         )
         return [passage for passage in map(self.get, found) if passage]
+
+    def set_aside(self, passage_id: str) -> None:
+        self._db.run("UPDATE passages SET judged_by = ? WHERE id = ?", _FAILED, passage_id)
+
+    def paths_set_aside(self) -> list[str]:
+        sql = "SELECT DISTINCT coalesce(path, commit_id, id) FROM passages WHERE judged_by = ?"
+        return self._db.column(sql, _FAILED)
+
+    def retry(self) -> None:
+        self._db.run("UPDATE passages SET judged_by = '' WHERE judged_by = ?", _FAILED)
 
     def compare_again(self) -> list[str]:
         """Gives the passages that will be."""
