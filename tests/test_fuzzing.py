@@ -22,7 +22,7 @@ from tests.text_readers import READERS
 
 TOKEN = "ghp_" + "Ab3dEf6hIj9kLm2nOp5qRs8tUv1wXy4zAb7c"
 
-# A reader, a lead, a piece and a count. Where the work grew by the square, each took minutes.
+# A reader, a lead, a piece and a count. Each is slow for any work that grows by the square.
 RUNS = [
     ("scrubber", "", "eyJ-", 60_000),
     ("scrubber", "", "pass:", 30_000),
