@@ -20,13 +20,14 @@ from hook_plugin.learn import learner
 from hook_plugin.learn.stores import Stores
 from hook_plugin.memory import daemon_control
 from hook_plugin.memory.backups import back_up_all
+from hook_plugin.sources.code.anchors import Code
 from hook_plugin.store.registry import Registry
 from tests.conftest import CHECKOUT, eventually, make_repository
 from tests.conversations import OTHER_RULE, RULE
+from tests.damage import database_of, spoil
 from tests.killing import contents
 from tests.repositories import commit
-from tests.test_hooks import EVENTS, daemon_pid, finished
-from tests.test_repair import database_of, spoil
+from tests.using import EVENTS, daemon_pid, finished
 
 STATEMENTS = [
     "The {0} limit is {1} MB.",
@@ -176,6 +177,16 @@ def test_a_passage_that_raises_an_error_is_set_aside_alone_and_tried_again(plain
     assert [each["path"] for each in plain.json("status")["set_aside"]] == [str(chat.path)]
     plain.index()
     assert set(plain.texts()) == {RULE, OTHER_RULE}
+
+
+@pytest.mark.parametrize("method", ["anchors_in", "check"])
+def test_an_error_in_reading_the_code_stops_no_command(plain, monkeypatch, method):
+    commit(plain.repo, "Add retries", {"retry.py": "MAX_RETRIES = 7\n"})
+    monkeypatch.setattr(Code, method, lambda *_: 1 / 0)
+    plain.remember("`MAX_RETRIES` in retry.py is 7.")
+    commit(plain.repo, "Tune", {"retry.py": "MAX_RETRIES = 8\n"})
+
+    assert plain.statuses()["`MAX_RETRIES` in retry.py is 7."] == "current"
 
 
 def test_an_error_in_one_project_holds_up_no_other(plain, monkeypatch):

@@ -21,7 +21,7 @@ from hook_plugin.memory import daemon_control
 from hook_plugin.memory.jobs import waiting_jobs
 from tests.conftest import commit_file, eventually, git, make_repository
 from tests.conversations import OTHER_RULE, RULE
-from tests.test_install import install_at_a_terminal
+from tests.using import install_at_a_terminal
 
 NEEDS_TOOLS = "HOOKMEM_TESTS_NEED_TOOLS" in os.environ
 AWKWARD_NAME = 'it\'s "bücher" $x @HOME@'

@@ -16,18 +16,7 @@ from hook_plugin.memory.status import status_of
 from hook_plugin.memory.workspace import Workspace
 from tests.conftest import CHECKOUT, eventually
 from tests.conversations import RULE
-
-EVENTS = ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact", "SessionEnd"]
-
-
-def finished(machine, text=RULE, name="one"):
-    chat = machine.conversation(name).user(text).assistant("Noted.")
-    chat.save()
-    return chat
-
-
-def daemon_pid(machine):
-    return daemon_control.daemon_status(machine.home)["pid"]
+from tests.using import EVENTS, daemon_pid, finished
 
 
 @pytest.mark.parametrize("event", EVENTS[3:])

@@ -2,8 +2,6 @@
 
 import json
 import os
-import pty
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -17,6 +15,7 @@ from hook_plugin.install import doctor, servers
 from hook_plugin.install.json_text import with_member, without_member
 from tests.conftest import eventually, make_repository, snapshot
 from tests.conversations import OTHER_RULE, RULE
+from tests.using import install_at_a_terminal
 
 AWKWARD_TEXT = st.text('{}[]",: \\ü', max_size=4)
 THEIRS = {
@@ -28,17 +27,6 @@ THEIRS = {
 def write_settings(machine, data):
     machine.settings.parent.mkdir(exist_ok=True)
     machine.settings.write_bytes(data)
-
-
-def install_at_a_terminal(machine, *answers):
-    ours, theirs = pty.openpty()
-    os.write(ours, "".join(f"{answer}\n" for answer in answers).encode())
-    done = subprocess.run(
-        [*machine.command, "install"], stdin=theirs, capture_output=True, text=True, timeout=60
-    )
-    os.close(ours)
-    os.close(theirs)
-    return done
 
 
 def test_without_a_terminal_or_yes_nothing_changes(bare_machine):

@@ -5,7 +5,6 @@ import random
 import shutil
 from pathlib import Path
 
-import apsw
 import pytest
 
 from hook_plugin.errors import DamagedStore
@@ -20,18 +19,12 @@ from hook_plugin.store.store import Store
 from tests import replies
 from tests.conftest import make_repository
 from tests.conversations import OTHER_RULE, RULE
+from tests.damage import PAGE, database_of, overwrite, spoil
 from tests.fleet import Fleet
 
-PAGE = 4096
 OLD, NEW = "The upload limit is 10 MB.", "The upload limit is 25 MB."
 NOTE = "Releases are always cut from the stable branch."
 SHARED = "In all my projects, I prefer tabs over spaces."
-
-
-def database_of(machine):
-    with Registry(machine.home) as registry:
-        [project] = [each for each in registry.projects() if each.root == str(machine.repo)]
-    return machine.home.database(project.id)
 
 
 def back_up(machine):
@@ -40,20 +33,6 @@ def back_up(machine):
         for project in registry.projects():
             with Store(machine.home, project) as store:
                 store.back_up_daily()
-
-
-def overwrite(file, pages=None, fill=b"\xa5" * PAGE):
-    with file.open("r+b") as stream:
-        for page in range(file.stat().st_size // PAGE) if pages is None else pages:
-            stream.seek(page * PAGE)
-            stream.write(fill)
-
-
-def spoil(file, table):
-    connection = apsw.Connection(str(file))
-    [(page,)] = connection.execute("SELECT rootpage FROM sqlite_schema WHERE name = ?", [table])
-    connection.close()
-    overwrite(file, [page - 1])
 
 
 def view(machine):
@@ -166,6 +145,14 @@ def test_a_lost_file_is_not_quietly_started_afresh(lived_in, loss):
     repair_all(lived_in.home)
 
     assert view(lived_in) == before
+
+
+def test_a_store_that_is_deleted_before_its_first_backup_is_rebuilt(plain):
+    plain.say(RULE)
+    database_of(plain).unlink()
+
+    assert len(repair_all(plain.home)) == 1
+    assert plain.texts() == [RULE]
 
 
 def test_with_no_backup_the_notes_and_transcripts_serve(lived_in):

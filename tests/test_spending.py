@@ -14,14 +14,9 @@ from tests.conftest import eventually, make_repository
 from tests.conversations import OTHER_RULE, RULE
 from tests.replies import cell, cells, nothing, passages_sent
 from tests.services import Service, StandIn
+from tests.using import finished
 
 KEY = "plum-orchard-ladder"
-
-
-def finished(machine, text=RULE, name="one", **options):
-    chat = machine.conversation(name, **options).user(text).assistant("Noted.")
-    chat.save()
-    return chat
 
 
 def a_day_passes(machine):

@@ -103,6 +103,6 @@ def _transcripts_line(totals: dict[str, Any]) -> str:
         return "none read yet"
     line = f"{totals['read']:,} read, last at {totals['last_read_at']}"
     if totals["broken_lines"] or totals["unknown_records"]:
-        line += f"; {counted(totals['broken_lines'], 'broken line')} and"
+        line += f"; {counted(totals['broken_lines'], 'broken or oversized line')} and"
         line += f" {counted(totals['unknown_records'], 'unknown record')} skipped"
     return line

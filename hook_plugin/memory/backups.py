@@ -8,7 +8,7 @@ from hook_plugin.home import Home
 from hook_plugin.memory.repair.files import require_finished
 from hook_plugin.store.database import backups_of
 from hook_plugin.store.registry import Registry
-from hook_plugin.store.store import Store
+from hook_plugin.store.store import Store, has_existed
 
 
 def back_up_all(home: Home) -> None:
@@ -22,7 +22,7 @@ def back_up_all(home: Home) -> None:
             with _noting(damage):
                 require_finished(database)
                 newest = max((each.stat().st_mtime for each in backups_of(database)), default=0)
-                is_lost = newest and not database.exists()
+                is_lost = not database.exists() and has_existed(database)
                 if is_lost or database.stat().st_mtime > newest:
                     with Store(home, project) as store:
                         store.back_up_daily()

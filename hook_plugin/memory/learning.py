@@ -160,7 +160,7 @@ class Learning:
         """Before distilling, so that a branch's statement never retires the trunk's."""
         followed = follow_everywhere(self._home, self._registry, self.learner.config, project)
         self.learner.report.commits += followed.new_commits
-        return followed.has_more
+        return int(followed.has_more)
 
     def _distil(self, project: Project) -> int:
         return self.learner.distil(project) or self.learner.compare(project)

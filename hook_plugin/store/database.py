@@ -212,7 +212,7 @@ class Database:
         except (apsw.CorruptError, apsw.NotADBError) as error:
             raise DamagedStore(
                 f"{self.path} is damaged ({error}) and was left as it is. "
-                "`hookmem doctor --repair` keeps it, and rebuilds the memory beside it."
+                "`hookmem doctor --repair` keeps a copy of it, and rebuilds it."
             ) from error
         except apsw.BusyError as error:
             raise StoreError(f"{self.path} is locked by another process. Try again.") from error

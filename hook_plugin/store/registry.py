@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -86,7 +87,8 @@ class Registry(Database):
         with self.transaction():
             self.run("INSERT OR REPLACE INTO accounts VALUES (?, ?)", str(folder), history)
             for transcript in off_limits:
-                self.set_watermark(transcript, transcript.stat().st_size)
+                with suppress(FileNotFoundError):  # Claude Code deletes old ones at any time
+                    self.set_watermark(transcript, transcript.stat().st_size)
 
     def forget_accounts(self) -> None:
         self.run("DELETE FROM accounts")

@@ -85,13 +85,10 @@ class Salvage(Database):
 
 class SalvagedStore(Store):
     def __init__(self, home: Home, project: Project, file: Path) -> None:
-        self.salvage = Salvage(file, PROJECT_MIGRATIONS, (*_MEMORY, "embeddings", "meta", "views"))
+        self._salvage = Salvage(file, PROJECT_MIGRATIONS, (*_MEMORY, "embeddings", "views"))
         super().__init__(home, project)
         self.path = file
-        self.is_whole = self._drop_garbled() and self.salvage.spoilt.isdisjoint(_MEMORY)
-
-    def root(self) -> str | None:
-        return self.recorded_root() or next(iter(self.anchors.roots()), None)
+        self.is_whole = self._drop_garbled() and self._salvage.spoilt.isdisjoint(_MEMORY)
 
     def not_yet_forgotten(self, forgotten: Tombstones) -> Tombstones:
         """Those that came after this file, or whose erasing was cut short."""
@@ -111,9 +108,17 @@ class SalvagedStore(Store):
             pending.ids.difference_update(keys)
         return pending
 
+    def copy_rest_to(self, store: Store, with_vectors: bool) -> None:
+        """What no record carries, and a new reading would not bring back or would pay for."""
+        self._salvage.copy_to(store, "withdrawn_evidence")
+        for choice, passage_id in self.outbox.clearances():
+            store.outbox.clear(choice, passage_id)
+        if with_vectors:
+            self._salvage.copy_to(store, "embeddings")
+
     def _connect(self, migrations: Sequence[str]) -> apsw.Connection:
-        self.salvage.run(f"PRAGMA user_version = {len(migrations)}")
-        return self.salvage.connection
+        self._salvage.run(f"PRAGMA user_version = {len(migrations)}")
+        return self._salvage.connection
 
     def _drop_garbled(self) -> bool:
         """SQLite has no checksums, so a row that it gives may still be nonsense. False if any."""

@@ -1,6 +1,8 @@
 """One project's database."""
 
+import os
 from collections.abc import Iterable
+from pathlib import Path
 
 from hook_plugin.home import Home
 from hook_plugin.records import Item, Project
@@ -9,7 +11,7 @@ from hook_plugin.store.branches import Branches
 from hook_plugin.store.cells import Cells
 from hook_plugin.store.commits import Commits
 from hook_plugin.store.conversations import Conversations
-from hook_plugin.store.database import Database
+from hook_plugin.store.database import Database, backups_of
 from hook_plugin.store.evidence import Evidence
 from hook_plugin.store.keywords import Keywords
 from hook_plugin.store.lookups import Lookups
@@ -22,6 +24,20 @@ from hook_plugin.store.supersession import Supersession
 from hook_plugin.store.topics import Topics
 from hook_plugin.store.vectors import Vectors
 from hook_plugin.store.viewpoint import Viewpoint
+from hook_plugin.textfile import write_atomically
+
+_ROOT_FILE = "project"
+
+
+def recorded_root(database: Path) -> str | None:
+    try:
+        return os.fsdecode(database.with_name(_ROOT_FILE).read_bytes())
+    except OSError:
+        return None
+
+
+def has_existed(database: Path) -> bool:
+    return bool(recorded_root(database) or backups_of(database))
 
 
 class Store(Database):
@@ -46,13 +62,10 @@ class Store(Database):
         self.anchors = Anchors(self)
 
     def record_root(self) -> None:
-        """So that the store finds its project again if the registry is lost."""
-        if self.recorded_root() != self.project.root and self.project.root:
-            self.run("INSERT OR REPLACE INTO meta VALUES ('root', ?)", self.project.root)
-
-    def recorded_root(self) -> str | None:
-        root: str | None = self.value("SELECT value FROM meta WHERE key = 'root'")
-        return root
+        """In a file beside it, which shows a repair that there was a store, and for what."""
+        if self.project.root not in (recorded_root(self.path), None):
+            with self._explained():
+                write_atomically(self.path.with_name(_ROOT_FILE), os.fsencode(self.project.root))
 
     def item(self, item_id: str) -> Item | None:
         numbers = self.column("SELECT number FROM items WHERE id = ?", item_id)
@@ -94,6 +107,9 @@ class Store(Database):
             "doubtful": len(self.cells.doubtful()),
             "retired": self.value("SELECT count(*) FROM cells WHERE status != 'current'"),
         }
+
+    def _has_existed(self) -> bool:
+        return has_existed(self.path)
 
     def _passage(self, passage_id: str, text: str) -> Item | None:
         origin = self.passages.origin(passage_id)

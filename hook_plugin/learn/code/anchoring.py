@@ -6,10 +6,12 @@ bans or says was removed. With several definitions that fit equally well, a cell
 them does. A value that the code computes is never doubted.
 """
 
+import logging
 import time
 from dataclasses import asdict, astuple
 from datetime import datetime
 
+from hook_plugin.errors import FLAWS
 from hook_plugin.git import Git
 from hook_plugin.records import CellType
 from hook_plugin.sources.code.anchors import Anchor, Code, Finding
@@ -22,6 +24,8 @@ _CELLS_PER_COMMIT = 20
 _ANCHORS_PER_COMMIT = 500
 # An edit that is not committed by then is taken to have been dropped.
 _AWAITED_SECONDS = 7 * 86_400
+
+log = logging.getLogger(__name__)
 
 
 def check_anchors(git: Git, store: Store, root: str) -> bool:
@@ -44,7 +48,7 @@ def _check(code: Code, store: Store, view: View, anchors: list[Unchecked]) -> No
     try:
         for each in anchors:
             last = Finding(*each.last) if each.last else None
-            findings.append(code.check(Anchor(**each.anchor), each.commit, view.head, last))
+            findings.append(_finding(code, each, view.head, last))
     finally:
         with store.transaction():
             for each, finding in zip(anchors, findings, strict=False):
@@ -67,10 +71,10 @@ def _anchor(git: Git, code: Code, store: Store, view: View, cells: list[Unanchor
             edited = [file for file in cell.files if not file.startswith("/")]
             after = first_to_change(git, edited, commits[0], view.head) if edited else None
             for commit in commits:
-                if anchors := code.anchors_in(cell.text, commit):
+                if anchors := _anchors_in(code, cell, commit):
                     break
             # Unless that commit changed a value that was true when it was said.
-            if after and _values(later := code.anchors_in(cell.text, after)) >= _values(anchors):
+            if after and _values(later := _anchors_in(code, cell, after)) >= _values(anchors):
                 commit, anchors = after, later
             is_awaited = bool(edited) and not after and time.time() - said < _AWAITED_SECONDS
             found.append((cell, commit, anchors, is_awaited))
@@ -78,6 +82,23 @@ def _anchor(git: Git, code: Code, store: Store, view: View, cells: list[Unanchor
         with store.transaction():
             for cell, commit, anchors, is_awaited in found:
                 store.anchors.put(cell, commit, map(asdict, anchors), is_awaited)
+
+
+def _finding(code: Code, each: Unchecked, head: str, last: Finding | None) -> Finding:
+    anchor = Anchor(**each.anchor)
+    try:
+        return code.check(anchor, each.commit, head, last)
+    except FLAWS:  # every command checks anchors first, so one that raised would stop them all
+        log.exception("An anchor could not be checked.")
+        return last or Finding(anchor.path)
+
+
+def _anchors_in(code: Code, cell: Unanchored, commit: str) -> list[Anchor]:
+    try:
+        return code.anchors_in(cell.text, commit)
+    except FLAWS:
+        log.exception("A cell could not be anchored.")
+        return []
 
 
 def _values(anchors: list[Anchor]) -> int:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from hook_plugin.config import Config
+from hook_plugin.errors import FLAWS
 from hook_plugin.git import Git, GitFailed, GitUnavailable
 from hook_plugin.home import Home
 from hook_plugin.project import Checkout
@@ -39,7 +40,8 @@ def follow(
     lock = home.lock(f"code-{store.project.id}")
     with suppress(Timeout), lock.acquire(timeout=-1 if seconds == math.inf else seconds / 2):
         if has_history:
-            with suppress(GitFailed, GitUnavailable):
+            # One who cannot wait is not to fail either. The daemon meets the flaw, and reports it.
+            with suppress(GitFailed, GitUnavailable, *(FLAWS if seconds < math.inf else ())):
                 git = Git(checkout.root, time.monotonic() + seconds / 2)
                 _follow_history(home, registry, store, checkout, git, stamp, new)
         with suppress(GitFailed, GitUnavailable):

@@ -10,9 +10,9 @@ from pathlib import Path
 from hook_plugin.errors import DamagedStore
 from hook_plugin.home import Home, make_private_folder
 from hook_plugin.records import Project
-from hook_plugin.store.database import Database, backups_of
+from hook_plugin.store.database import Database
 from hook_plugin.store.registry import Registry
-from hook_plugin.store.store import Store
+from hook_plugin.store.store import Store, has_existed
 
 
 @dataclass(slots=True)
@@ -35,7 +35,7 @@ def damaged_stores(home: Home, registry: Registry) -> dict[Project, str]:
     found = {
         project: _damage(file, lambda: Store(home, project))  # noqa: B023 (it is called at once)
         for project in registry.projects()
-        if (file := home.database(project.id)).exists() or backups_of(file)
+        if (file := home.database(project.id)).exists() or has_existed(file)
     }
     return {project: problem for project, problem in found.items() if problem}
 
@@ -58,7 +58,7 @@ def keep(database: Path) -> list[Path]:
 
 
 def draft_for(database: Path) -> Path:
-    draft = database.with_name(f"rebuilt-{database.name}")
+    draft = database.with_name(f"{database.name}.rebuilt")
     _remove(draft, "", "-wal", "-shm")
     return draft
 
@@ -98,7 +98,7 @@ def _damage(file: Path, open_it: Callable[[], Database]) -> str | None:
 
 def _marker(database: Path) -> Path:
     """It names the kept copies, for as long as the repair is not finished."""
-    return database.with_suffix(".repairing")
+    return database.with_name(f"{database.name}.repairing")
 
 
 def _remove(database: Path, *suffixes: str) -> None:

@@ -15,6 +15,7 @@ from hook_plugin.store.places import adopt_project
 from hook_plugin.store.registry import Registry
 from hook_plugin.store.salvage import Salvage, SalvagedStore
 from hook_plugin.store.schema import REGISTRY_MIGRATIONS
+from hook_plugin.store.store import recorded_root
 
 
 def rebuild_registry(home: Home) -> Repair:
@@ -28,7 +29,7 @@ def rebuild_registry(home: Home) -> Repair:
         if not lost.isdisjoint(("projects", "folders")):
             _find_projects(home, registry, repair)
         if "transcripts" in never_whole or ("accounts" in lost and not registry.accounts()):
-            _decline_history(registry)
+            _decline_history(registry, repair)
         _be_cautious(home, registry, lost, repair)
         for project in registry.projects():
             registry.mark_unsettled(project)
@@ -70,20 +71,23 @@ def _find_projects(home: Home, registry: Registry, repair: Repair) -> None:
 
 def _root_of(home: Home, project: Project) -> str | None:
     database = home.database(project.id)
-    for file in (database, *backups_of(database)):
-        with SalvagedStore(home, project, file) as store:
-            if root := store.root():
-                return root
-    return None
+    if root := recorded_root(database):
+        return root
+    with SalvagedStore(home, project, database) as store:
+        return next(iter(store.anchors.roots()), None)
 
 
-def _decline_history(registry: Registry) -> None:
+def _decline_history(registry: Registry, repair: Repair) -> None:
     """Any transcript that is not on record may be one that the user kept from us."""
     seen = registry.seen()
     for folder, has_history in (registry.accounts() or {claude_folder(): False}).items():
         if not has_history:
             unknown = (each for each in history_of(folder) if str(each) not in seen)
             registry.add_account(folder, False, unknown)
+            repair.notes.append(
+                "Which transcripts you allowed is not known, so none that exists now is read "
+                f"unasked. `hookmem index {folder / 'projects'}` reads them all."
+            )
 
 
 def _be_cautious(home: Home, registry: Registry, lost: Container[str], repair: Repair) -> None:

@@ -56,7 +56,7 @@ def rebuild_store(stores: Stores, project: Project) -> Repair:
 def settle_store(stores: Stores, project: Project, repair: Repair) -> list[Path]:
     """Inside a unit. Gives the transcripts that are to be read again."""
     registry = stores.registry
-    others = [each for each in registry.projects() if each != project and stores.exists(each)]
+    others = [each for each in registry.projects_with_a_store() if each != project]
     if not repair.whole:
         for speaker in others if project == EVERYWHERE else [project]:
             _derive_again(stores, speaker)
@@ -83,11 +83,7 @@ def _restore(store: Store, source: SalvagedStore, forgotten: Tombstones) -> None
         for record in Sieve(store.project, forgotten).sift(records_of(source)):
             restoring.put(record)
         restoring.finish()
-        source.salvage.copy_to(store, "withdrawn_evidence")
-        for choice, passage_id in source.outbox.clearances():
-            store.outbox.clear(choice, passage_id)
-        if not forgotten.entries:
-            source.salvage.copy_to(store, "embeddings")
+        source.copy_rest_to(store, with_vectors=not forgotten.entries)
 
 
 def _derive_again(stores: Stores, project: Project) -> None:
