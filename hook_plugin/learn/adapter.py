@@ -4,7 +4,10 @@ For each head (`person`, `assistant`, `pairs`) the package holds only a low-rank
 model's matrices, made by `training/`. It is added to a copy of the model in memory.
 """
 
+import ctypes
 import hashlib
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,20 +33,30 @@ def file_of(head: str) -> Path:
 
 class AdaptedModel:
     def __init__(self, base: "LocalEmbedder", head: str) -> None:
-        data = bytearray(base.weights.read_bytes())
         with np.load(file_of(head)) as stored:
-            for at, offset in enumerate(stored["offsets"].tolist()):
-                change = stored[f"down{at}"].astype("f4") @ stored[f"up{at}"].astype("f4")
-                matrix = np.frombuffer(data, np.int8, change.size, offset)
-                changed = np.round(matrix + change.ravel())
-                matrix[:] = np.clip(changed, -_LARGEST_WEIGHT, _LARGEST_WEIGHT)
             self._weights, self._bias = stored[f"{head}_weights"], stored[f"{head}_bias"]
-        self._model = base.with_weights(bytes(data))
+            self._model = base.with_weights(_changed(base.weights, stored))
+        _release_free_memory()
 
     def scores(self, *texts: str) -> np.ndarray:
         """Of a sentence or a pair: one for each of the head's labels, in alphabetical order."""
         vector = np.frombuffer(self._model.embed(*map(without_full_stop, texts)), "<f4")
         return np.asarray(vector @ self._weights + self._bias)
+
+
+def _changed(weights: Path, adapter: Mapping[str, np.ndarray]) -> bytes:
+    data = np.fromfile(weights, np.int8)
+    for at, offset in enumerate(adapter["offsets"].tolist()):
+        change = adapter[f"down{at}"].astype("f4") @ adapter[f"up{at}"].astype("f4")
+        matrix = data[offset : offset + change.size]
+        matrix[:] = np.clip(np.round(matrix + change.ravel()), -_LARGEST_WEIGHT, _LARGEST_WEIGHT)
+    return data.tobytes()
+
+
+def _release_free_memory() -> None:
+    """Loading makes several passing copies of the model, and glibc would keep their space."""
+    with suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @lru_cache(maxsize=3)
