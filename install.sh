@@ -135,6 +135,7 @@ if $try; then
         trap 'rm -rf "$scratch"' EXIT
         trap 'exit 1' HUP INT TERM
         venv=$scratch/venv
+        export PIP_COMPILE=0 # most of the packages' code will never be run
         build_environment "$venv"
     fi
     "$venv/bin/hookmem" try ${path:+"$path"}

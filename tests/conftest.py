@@ -23,7 +23,7 @@ from hook_plugin.memory.workspace import Workspace
 from hook_plugin.providers.embedder import DEFAULT_MODEL, Model
 from hook_plugin.store.pool import Pool
 from hook_plugin.store.registry import Registry
-from tests import replies
+from tests import launcher, replies
 from tests.conversations import Conversation
 from tests.services import Service
 
@@ -34,6 +34,11 @@ collect_ignore = [] if os.environ.get("HOOKMEM_REAL_CLIENT") else ["real_client"
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest come first, or one core would finish them alone."""
+    items.sort(key=lambda item: item.path.name != "test_whole_loop.py")
 
 
 def git(folder, *arguments):
@@ -79,7 +84,7 @@ class Machine:
         self.home = Home(root / ".hookmem")
         self.settings = root / ".claude" / "settings.json"
         self.repo = make_repository(root / "code" / "shop")
-        self.command = [sys.executable, "-c", "from hook_plugin.cli import main; main()"]
+        self.command = launcher.COMMAND
         self.model_folder = model_folder
         self.ran_a_hook = False
 
@@ -168,13 +173,7 @@ class Machine:
         return b"".join(path.read_bytes() for path in files if path.is_file())
 
     def run(self, *arguments, status=0, cwd=None, given=""):
-        done = subprocess.run(
-            [*self.command, *map(str, arguments)],
-            cwd=cwd or self.repo,
-            input=given,
-            capture_output=True,
-            text=True,
-        )
+        done = launcher.run(self.command, list(map(str, arguments)), cwd or self.repo, given)
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done

@@ -5,4 +5,4 @@ cd "$(dirname "$0")/.."
 tests/setup.sh
 # The tests start hundreds of processes, and each would compile the package again.
 unset PYTHONDONTWRITEBYTECODE
-exec .venv/bin/python -m pytest -n auto --maxprocesses 4 "$@"
+exec .venv/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal "$@"

@@ -7,7 +7,7 @@ stamp=$(cat pyproject.toml requirements.lock | cksum)
 if [ "$(cat .venv/stamp 2>/dev/null)" != "$stamp" ]; then
     "${HOOKMEM_PYTHON:-python3}" -m venv .venv
     .venv/bin/python -m pip install --quiet 'pip>=25.1'
-    .venv/bin/python -m pip install --quiet -r requirements.lock --group dev --editable .
+    .venv/bin/python -m pip install --quiet --no-compile -r requirements.lock --group dev --editable .
     echo "$stamp" >.venv/stamp
 fi
 

@@ -38,7 +38,8 @@ def converse(machine, name, text, day):
     eventually(lambda: text in [cell["text"] for cell in machine.json("list")["results"]])
 
 
-def test_a_decision_from_one_conversation_opens_the_next(bare_machine, source):
+def test_a_decision_from_one_conversation_opens_the_next(bare_machine, source, monkeypatch):
+    monkeypatch.setenv("PIP_COMPILE", "0")
     machine = bare_machine
     hand_written = b"# Shop\r\n\r\nRun `make test`.  \r\nCaf\xc3\xa9"
     commit_file(machine.repo, "CLAUDE.md", hand_written)
