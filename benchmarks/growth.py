@@ -96,9 +96,10 @@ def in_use(client: Client, project: Path, root: Path) -> Figures:
     }
     chat.user("We always deploy on Tuesdays.").assistant("Noted.")
     client.hook("Stop", project, transcript_path=str(chat.save()))
+    pid = daemon_pid()  # now, since asking wakes it
     time.sleep(SETTLING_SECONDS)
-    finish_learning()
-    before = processor_seconds(pid := daemon_pid())
+    assert not has_work(Home.locate())
+    before = processor_seconds(pid)
     time.sleep(IDLE_SECONDS)
     figures[f"Daemon's CPU in {IDLE_SECONDS} idle s"] = processor_seconds(pid) - before
     figures["Daemon's peak, MB"] = peak_megabytes(pid)
