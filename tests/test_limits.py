@@ -10,7 +10,6 @@ import pytest
 
 from hook_plugin import HookmemError, client, section
 from hook_plugin.recall.memory_file import MAX_FILE_BYTES, MAX_SECTION_LINES
-from hook_plugin.recall.query import MAX_QUERY_CHARS
 from hook_plugin.sources.long_json import MAX_BYTES, MAX_VALUES
 from hook_plugin.sources.notes.files import MAX_NOTE_BYTES, MAX_NOTE_LINES
 from hook_plugin.sources.steps import MAX_MESSAGE_CHARS
@@ -105,7 +104,7 @@ def test_a_statement_past_the_limit_is_refused_and_not_cut(limited):
 
 def test_the_mcp_server_refuses_a_text_past_its_limit_and_goes_on(limited):
     calls = [
-        ("memory_search", {"query": "a " * MAX_QUERY_CHARS}, "at most 4,000 characters"),
+        ("memory_search", {"query": "a " * 50_001}, "at most 100,000 characters"),
         ("memory_remember", {"content": "a " * MAX_NOTE_BYTES}, "at most 1,000 characters"),
         ("memory_write", {"content": "a " * MAX_NOTE_BYTES}, "limit of 2 MB"),
         ("memory_write", {"content": "a\n" * (MAX_NOTE_LINES + 1)}, "100,000 lines"),

@@ -294,3 +294,9 @@ def test_a_named_time_reaches_past_better_matches_from_other_times(outages, monk
     monkeypatch.setattr(search, "_CANDIDATES", 4)
 
     assert sessions(outages.search("outage in March 2020", limit=1)) == ["march"]
+
+
+def test_a_pasted_trace_is_searched_by_its_start(plain):
+    plain.say("is the kiln hot?")
+
+    assert plain.search("kiln " + "traceback " * 5000)

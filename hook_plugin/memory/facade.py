@@ -25,6 +25,9 @@ from hook_plugin.recall.search import EXCERPT_CHARS, MIN_EXCERPT_CHARS, Query, s
 from hook_plugin.records import EVERYWHERE, Cell, CellType, Item, Origin, Speaker, Topic
 from hook_plugin.store.store import Store
 
+# A pasted trace is searched by its start. Past this, a whole file was passed by mistake.
+_LONGEST_QUERY = 100_000
+
 
 class SourceKind(StrEnum):
     CONVERSATION = "conversation"
@@ -101,11 +104,11 @@ class Memory:
         """
         _require("source", source, SourceKind)
         _require("detail", detail, Detail)
-        if len(query) > MAX_QUERY_CHARS:
+        if len(query) > _LONGEST_QUERY:
             raise HookmemError(
-                f"A query holds at most {MAX_QUERY_CHARS:,} characters. Give the words that matter."
+                f"A query holds at most {_LONGEST_QUERY:,} characters. Give the words that matter."
             )
-        query = query.encode(errors="replace").decode()
+        query = query[:MAX_QUERY_CHARS].encode(errors="replace").decode()
         workspace = self._workspace
         catch_up(workspace)
         stores = workspace.every_store() if all_projects else workspace.own_stores()
