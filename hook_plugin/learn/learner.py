@@ -6,6 +6,7 @@ They are read, distil, embed and organise. Each call does one small unit of work
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -96,12 +97,11 @@ class Learner:
             chunks = [each for each in passages if each.source.kind == Origin.FILE]
             exchanges = [each for each in passages if each.source.kind != Origin.FILE]
 
-            def judge_them(own: Sequence[Passage]) -> None:
-                work = judge_chunks if own[0].source.kind == Origin.FILE else _judge_exchanges
+            def judge_with(work: Callable[..., None], own: Sequence[Passage]) -> None:
                 work(store, Settling(self.stores, project), own, judge, judged_by)
 
-            for own in (chunks, exchanges):
-                _past_a_flaw(judge_them, own, give_up=store.passages.set_aside)
+            for work, own in ((judge_chunks, chunks), (_judge_exchanges, exchanges)):
+                _past_a_flaw(partial(judge_with, work), own, give_up=store.passages.set_aside)
             self.report.cells += store.cells.count() - before
             return len(passages)
 

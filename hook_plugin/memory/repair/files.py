@@ -5,6 +5,7 @@ import shutil
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from hook_plugin.errors import DamagedStore
@@ -27,13 +28,13 @@ class Repair:
 
 
 def damage_to_registry(home: Home) -> str | None:
-    return _damage(home.registry, lambda: Registry(home))
+    return _damage(home.registry, partial(Registry, home))
 
 
 def damaged_stores(home: Home, registry: Registry) -> dict[Project, str]:
     """Each with what is wrong."""
     found = {
-        project: _damage(file, lambda: Store(home, project))  # noqa: B023 (it is called at once)
+        project: _damage(file, partial(Store, home, project))
         for project in registry.projects()
         if (file := home.database(project.id)).exists() or has_existed(file)
     }

@@ -96,8 +96,8 @@ def _be_cautious(home: Home, registry: Registry, lost: Container[str], repair: R
         registry.consent.withdraw()
         if config.calls_a_provider("llm"):
             repair.notes.append("`hookmem index` asks again before the LLM sees its backlog.")
-    for service in filter(config.calls_a_provider, ("llm", "embedder")):
-        if "spending" in lost:
+    if "spending" in lost:
+        for service in filter(config.calls_a_provider, ("llm", "embedder")):
             cap, ledger = config[f"{service}.daily_tokens"], Ledger(registry, service)
             ledger.reserve(max(cap - ledger.used(), 0), cap)
             repair.notes.append(

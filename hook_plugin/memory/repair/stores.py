@@ -34,9 +34,10 @@ def rebuild_store(stores: Stores, project: Project) -> Repair:
     scan_to_the_end(home, registry, Shelf.of(home, registry, project))
 
     store, holds_forgotten_text = stores.of(project), False
+    tombstones = Tombstones.load(home).of(project)
     for file in (*kept, *backups_of(database)):
         with SalvagedStore(home, project, file) as source:
-            forgotten = source.not_yet_forgotten(Tombstones.load(home).of(project))
+            forgotten = source.not_yet_forgotten(tombstones)
             _restore(store, source, forgotten)
         holds_forgotten_text |= bool(forgotten.entries)
         if file not in kept:
